@@ -1,0 +1,71 @@
+//! How much of a site one scan saw. A comparison needs it to tell a new fault from a newly seen one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::digest::Digest;
+use crate::checks::access::fixture_limits;
+use crate::evidence::Visit;
+use crate::{Evidence, MaxPages, Place};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Survey {
+    pub max_pages: MaxPages,
+    /// Everything that the site lists or links.
+    pub mentioned: Digest,
+    /// Everything that gave a definite answer, good or bad.
+    pub reached: Digest,
+    pub read_whole_sitemap: bool,
+    pub saw_every_page: bool,
+    pub first_resources_bytes: u64,
+    /// Every place that was asked for as a page.
+    pub visited: BTreeMap<Place, Standing>,
+    /// For a site under a path: what lies outside it is the host's, not the project's.
+    pub base: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Standing {
+    pub is_listed: bool,
+    pub is_linked: bool,
+    pub is_linked_from_baseline: bool,
+    pub is_noindex: bool,
+    /// Places that redirect here.
+    pub moved_from: Vec<Place>,
+}
+
+impl Survey {
+    pub fn of(evidence: &Evidence) -> Self {
+        let (links, sitemaps) = (evidence.links(), evidence.sitemaps());
+        let known_pages =
+            evidence.pages().filter(|page| evidence.baseline().is_some_and(|baseline| baseline.has_page(&page.place)));
+        let linked_from_baseline: BTreeSet<&str> =
+            known_pages.flat_map(|page| &page.links).map(Place::page_key).collect();
+        let mut visited: BTreeMap<Place, Standing> = BTreeMap::new();
+        for (place, visit) in evidence.visits() {
+            let destination = evidence.destination(place);
+            visited.entry(place.clone()).or_default();
+            for name in [place, destination] {
+                let standing = visited.entry(name.clone()).or_default();
+                standing.is_listed |= links.lists(place);
+                standing.is_linked |= links.lists_or_links(place);
+                standing.is_linked_from_baseline |= linked_from_baseline.contains(place.page_key());
+                standing.is_noindex |= matches!(visit, Visit::Page(page) if page.noindex.is_some());
+                standing.moved_from.extend((name != place).then(|| place.clone()));
+            }
+        }
+        let named_sitemaps =
+            sitemaps.files.iter().flat_map(|(_, sitemap)| &sitemap.entries).filter(|place| place.is_on_site());
+        let answered =
+            evidence.responses().filter(|(request, answer)| request.ask.is_plain() && answer.hindrance().is_none());
+        Self {
+            max_pages: evidence.settings().max_pages,
+            mentioned: links.listed.iter().chain(&links.linked).chain(named_sitemaps).chain(visited.keys()).collect(),
+            reached: answered.map(|(request, _)| &request.place).collect(),
+            read_whole_sitemap: sitemaps.is_whole(),
+            saw_every_page: evidence.has_seen_every_page(),
+            first_resources_bytes: fixture_limits::total_bytes(evidence),
+            visited,
+            base: evidence.scope().public().path().to_owned(),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+use std::collections::BTreeSet;
+
+use crate::check::Run;
+use crate::evidence::{Lookup, Reach, Resource};
+use crate::outcome::Judged;
+use crate::{Check, Evidence, Finding, Gap, Level, Outcome, Place};
+
+pub const CHECK: Check = Check {
+    id: "links-resolve",
+    revision: 1,
+    level: Level::Block,
+    title: "Links within the site lead somewhere",
+    why: "An agent follows a link once. If it is dead, the task ends there, and nobody reports it.",
+    fix: "Correct the link, restore its target, or redirect the old address to the new one.",
+    run: Run::Site(run),
+};
+
+/// Files that an HTML answer cannot be: there, a page with status 200 is the site's way to say "not found".
+const NEVER_HTML: [&str; 5] = ["md", "txt", "json", "xml", "yaml"];
+
+fn run(evidence: &Evidence) -> Judged {
+    let mut links = Tally::default();
+    for page in evidence.pages() {
+        links.gaps.extend(page.gap.clone());
+        for target in &page.links {
+            links.add(evidence, &page.place, target, None);
+        }
+    }
+    let sitemaps = evidence.sitemaps();
+    for (file, target) in sitemaps.pages() {
+        links.add(evidence, file, target, None);
+    }
+    if let Ok(Lookup::Found(file)) = evidence.llms_txt() {
+        links.add_markdown(evidence, file, "llms.txt");
+    }
+    let index = evidence.links();
+    let known = index.listed.union(&index.linked).count();
+    let tried = index.listed.union(&index.linked).filter(|place| evidence.reach_if_tried(place).is_some()).count();
+    let outcome = match known {
+        0 => Outcome::not_applicable("the site has no link to itself"),
+        _ => {
+            Outcome::pass(format!("{tried} of the {known} addresses that the site links to were tried, and all answer"))
+        }
+    };
+    Ok(outcome.unless(links.dead).despite(links.gaps))
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub alive: usize,
+    pub dead: Vec<Finding>,
+    pub gaps: Vec<Gap>,
+    unanswered: BTreeSet<Place>,
+}
+
+/// How the same-site links of a Markdown file fare.
+pub(crate) fn in_markdown(evidence: &Evidence, file: &Resource, name: &str) -> Tally {
+    let mut links = Tally::default();
+    links.add_markdown(evidence, file, name);
+    links
+}
+
+impl Tally {
+    fn add_markdown(&mut self, evidence: &Evidence, file: &Resource, name: &str) {
+        let mut seen = BTreeSet::new();
+        for (target, link) in evidence.markdown_links(file).filter(|(target, _)| seen.insert(target.clone())) {
+            let written = format!("{name} line {}: [{}]({})", link.line, link.text, link.href);
+            self.add(evidence, &file.place, &target, Some(written));
+        }
+    }
+
+    fn add(&mut self, evidence: &Evidence, source: &Place, target: &Place, written: Option<String>) {
+        let fault = match evidence.reach_if_tried(target) {
+            None => return,
+            Some(Ok(Reach::Dead(fault))) => fault,
+            Some(Ok(Reach::Alive(answer))) if is_catch_all(evidence, answer) => {
+                "is answered by the site's catch-all page".to_owned()
+            }
+            Some(Ok(Reach::Alive(_))) => return self.alive += 1,
+            Some(Err(gap)) => return self.gaps.extend(self.unanswered.insert(target.clone()).then_some(gap)),
+        };
+        let finding = Finding::failure(source, "dead-link", format!("links to {target}, which {fault}"));
+        self.dead.push(finding.about(target.as_subject()).observed(written.unwrap_or_default()).caused_by(target));
+    }
+}
+
+fn is_catch_all(evidence: &Evidence, answer: &Resource) -> bool {
+    let is_page_for_a_file = || answer.place.extension().is_some_and(|own| NEVER_HTML.contains(&own.as_str()));
+    let site_has_one =
+        || evidence.answer(crate::Ask::Document, &evidence.unknown_place()).is_ok_and(Resource::is_success);
+    answer.is_html && answer.is_success() && is_page_for_a_file() && site_has_one()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Status::*;
+    use crate::testing::{Response, Site, assert_cases};
+    use crate::{Cause, MaxPages};
+
+    fn linking(href: &str) -> Site {
+        Site::healthy().with_listed_page("/", &format!("<a href='{href}'>More</a>"))
+    }
+
+    #[test]
+    fn fails_only_links_that_are_dead() {
+        let to = |response| linking("/a.pdf").with("/a.pdf", response);
+        #[rustfmt::skip]
+        assert_cases(&CHECK, [
+            ("alive",        to(Response::text("")),                           Pass,         ""),
+            ("guarded",      to(Response::text("").status(401)),               Pass,         ""),
+            ("leaves",       to(Response::redirect("https://cdn.example/a")),  Pass,         ""),
+            ("fragment",     linking("#gone"),                                 Pass,         ""),
+            ("template",     linking("/teas/{{ slug }}"),                      Pass,         ""),
+            ("closed",       linking("/cart"),                                 Pass,         ""),
+            ("other site",   linking("https://other.example/gone"),            Pass,         ""),
+            ("gone",         linking("gone?x=1"),                              Fail,         "dead-link"),
+            ("error",        to(Response::text("").status(500)),               Fail,         "dead-link"),
+            ("loop",         to(Response::redirect("/a.pdf")),                 Fail,         "dead-link"),
+            ("rate limited", to(Response::text("").status(429)),               Inconclusive, ""),
+            ("timed out",    to(Response::failing(Cause::TimedOut)),           Inconclusive, ""),
+        ]);
+    }
+
+    #[test]
+    fn a_link_that_a_change_adds_is_tried_however_many_there_are() {
+        let files: String = (0..100).map(|n| format!("<a href=/{n}.pdf>File</a>")).collect();
+        let site = |extra: &str| {
+            (0..100).fold(Site::healthy().with_listed_page("/", &format!("{files}{extra}")), |site, n| {
+                site.with(&format!("/{n}.pdf"), Response::text(""))
+            })
+        };
+        let one_page = |settings: &mut crate::Settings| settings.max_pages = MaxPages::Count(1);
+        let baseline = crate::Baseline::of(&crate::Assessment::of(&site("").evidence_with(one_page)));
+        let comparison = site("<a href=/typo.pdf>New</a>").compared_with(&baseline, one_page);
+        assert_eq!(
+            comparison.regressions.iter().map(|change| &change.finding.subject).collect::<Vec<_>>(),
+            ["/typo.pdf"]
+        );
+    }
+}

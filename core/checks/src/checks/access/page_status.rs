@@ -1,0 +1,138 @@
+use crate::check::Run;
+use crate::evidence::{Reach, Resource, Visit};
+use crate::finding::{BROKEN, MISSING};
+use crate::outcome::Judged;
+use crate::parse::wall::Wall;
+use crate::{Ask, Cause, Check, Evidence, Finding, Level, Outcome, Place};
+
+pub const CHECK: Check = Check {
+    id: "page-status",
+    revision: 1,
+    level: Level::Block,
+    title: "Pages answer with their content",
+    why: "An error, a redirect loop or a login in place of a public page takes it out of every agent's answers.",
+    fix: "Make the page answer with status 200 again. If it has moved, redirect it; if it is retired, remove it from the sitemap and from links.",
+    run: Run::Site(run),
+};
+
+/// A page of the baseline that is gone, along with every mention of it.
+pub(crate) const RETIRED: &str = "retired";
+
+fn run(evidence: &Evidence) -> Judged {
+    let outcomes =
+        evidence.visits().map(|(place, visit)| (place.clone(), Outcome::settle(judge(evidence, place, visit))));
+    Ok(Outcome::across(&evidence.entry(), outcomes))
+}
+
+fn judge(evidence: &Evidence, place: &Place, visit: &Visit) -> Judged {
+    match visit {
+        Visit::Page(_) => labelled_as_html(evidence.answer(Ask::Page, place)?),
+        Visit::Moved(_) => Ok(Outcome::pass("it redirects to a page")),
+        Visit::Forwards(to) if !to.is_on_site() => Ok(Outcome::not_applicable("it forwards to another site")),
+        Visit::Forwards(to) => forwarded(evidence, place, to),
+        Visit::NoPage => match evidence.answer(Ask::Page, place) {
+            Err(gap) if matches!(gap.cause, Cause::OffLimits(_)) => Ok(Outcome::not_applicable("it was not requested")),
+            answer => in_place_of_a_page(evidence, answer?),
+        },
+    }
+}
+
+fn labelled_as_html(page: &Resource) -> Judged {
+    let is_labelled = matches!(page.media_type.as_str(), "text/html" | "application/xhtml+xml" | "");
+    let mislabelled = Finding::failure(
+        &page.place,
+        "mislabelled",
+        "an HTML page is served under another media type, so clients do not read it as one",
+    );
+    let finding = (!is_labelled).then(|| mislabelled.observed(&page.media_type).fix("Send `Content-Type: text/html`."));
+    Ok(Outcome::pass("the page answers").unless(finding))
+}
+
+fn forwarded(evidence: &Evidence, place: &Place, to: &Place) -> Judged {
+    let end = evidence.destination(place);
+    let fault = match evidence.reach(end)? {
+        Reach::Dead(fault) => fault,
+        Reach::Alive(_)
+            if evidence
+                .visits()
+                .any(|(own, visit)| own == end && matches!(visit, Visit::Forwards(next) if next.is_on_site())) =>
+        {
+            "forwards in a loop".to_owned()
+        }
+        Reach::Alive(_) => return Ok(Outcome::pass("it forwards to a page")),
+    };
+    Ok(Outcome::of(
+        Finding::failure(place, BROKEN, format!("the page only forwards to {to}, which {fault}")).caused_by(end),
+    ))
+}
+
+fn in_place_of_a_page(evidence: &Evidence, answer: &Resource) -> Judged {
+    let place = &answer.place;
+    let was_page = evidence.baseline().is_some_and(|baseline| baseline.has_page(place))
+        || evidence.settings().pinned.contains(place);
+    // A link may well lead to an account area or a download. Only a page that is promised to crawlers must be public.
+    let is_promised = was_page || evidence.links().lists(place);
+    if matches!(answer.wall, Some(Wall::Login(_))) || answer.status == 403 && answer.wall.is_none() {
+        let what = answer.wall.map_or_else(|| answer.fault(), |wall| format!("is behind {wall}"));
+        let finding = Finding::failure(place, "login", format!("the page {what}"));
+        let finding = finding.fix("Open the page to visitors without an account, or stop listing it.");
+        return Ok(if is_promised { Outcome::of(finding) } else { Outcome::not_applicable("it is a private page") });
+    }
+    if answer.leaves_for().is_some() {
+        return Ok(Outcome::not_applicable("it redirects to another site"));
+    }
+    answer.hindrance().map_or(Ok(()), Err)?;
+    let is_mentioned = evidence.links().lists_or_links(place) || evidence.settings().pinned.contains(place);
+    Ok(match answer.status {
+        404 | 410 if is_mentioned => Outcome::of(Finding::failure(
+            place,
+            MISSING,
+            format!("the page {}, though the site still points to it", answer.fault()),
+        )),
+        404 | 410 if was_page => Outcome::not_applicable("it was retired").unless([Finding::advice(
+            place,
+            RETIRED,
+            "the page is gone, and nothing on the site points to it any more",
+        )
+        .fix("If it has a successor, redirect it there: agents remember addresses.")]),
+        404 | 410 => Outcome::not_applicable("it is gone, and nothing points to it"),
+        400..500 if !is_promised => Outcome::not_applicable("it is not a page to read"),
+        _ if !answer.is_success() => {
+            Outcome::of(Finding::failure(place, BROKEN, format!("the page {}", answer.fault())))
+        }
+        _ if was_page && !answer.is_html => Outcome::of(
+            Finding::failure(place, "not-html", "the page no longer answers with HTML").observed(&answer.media_type),
+        ),
+        _ => Outcome::not_applicable("it is not an HTML page of this site"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Status::*;
+    use crate::testing::{Response, Site, assert_cases, page};
+
+    #[test]
+    fn fails_listed_pages_that_do_not_answer() {
+        let listed = |response| Site::healthy().with_listed_page("/a", "").with("/a", response);
+        let linked = |response| Site::healthy().with_listed_page("/", "<a href=/a>Account</a>").with("/a", response);
+        let login = |site: Site| site.with("/login", Response::html("<input type=password>"));
+        let forward = |to: &str| Response::html(&format!("<meta http-equiv=refresh content='0; url={to}'>"));
+        #[rustfmt::skip]
+        assert_cases(&CHECK, [
+            ("healthy",        Site::healthy(),                                    Pass,         ""),
+            ("moved",          listed(Response::redirect("/")),                    Pass,         ""),
+            ("forwards",       listed(forward("/")),                               Pass,         ""),
+            ("a download",     listed(Response::new("application/pdf", "%PDF")),   Pass,         ""),
+            ("account link",   login(linked(Response::redirect("/login"))),        Pass,         ""),
+            ("listed login",   login(listed(Response::redirect("/login"))),        Partial,      "login"),
+            ("gone",           listed(Response::text("").status(404)),             Partial,      "missing"),
+            ("error",          linked(Response::text("").status(500)),             Partial,      "broken"),
+            ("loop",           listed(Response::redirect("/a")),                   Partial,      "broken"),
+            ("forwards, dead", listed(forward("/gone")),                           Partial,      "broken"),
+            ("mislabelled",    listed(Response::text(&page("A", ""))),             Partial,      "mislabelled"),
+            ("challenge",      listed(Response::html("<title>Just a moment</title>")), Inconclusive, ""),
+        ]);
+    }
+}

@@ -1,0 +1,112 @@
+use crate::check::Run;
+use crate::evidence::Page;
+use crate::outcome::Judged;
+use crate::parse::html::outline::Heading;
+use crate::{Check, Finding, Level, Outcome, Place};
+
+pub const CHECK: Check = Check {
+    id: "page-structure",
+    revision: 1,
+    level: Level::Block,
+    title: "Pages have a title, one main heading and landmarks",
+    why: "Agents cut a page into passages by its headings, and tell content from navigation by its landmarks.",
+    fix: "Give the page a <title>, one <h1>, headings that step down one level at a time, and a <main> around its content.",
+    run: Run::Page(run),
+};
+
+fn run(page: &Page<'_>) -> Judged {
+    let (html, place) = (page.html()?, page.place);
+    let outline = &html.outline;
+    let mut findings = Vec::new();
+    if html.head.title.is_empty() {
+        findings.push(
+            Finding::failure(place, "no-title", "the page has no title").fix("Name the page's subject in its <title>."),
+        );
+    }
+    findings.extend(main_heading_fault(place, &outline.headings));
+    findings.extend(skipped_levels(place, &outline.headings));
+    let wrap = "Put a <main> around the page's own content.";
+    if !outline.has_landmark {
+        findings.push(
+            Finding::failure(place, "no-landmark", "no landmark tells the content from the navigation").fix(wrap),
+        );
+    } else if html.substance.content.is_empty() {
+        findings.push(
+            Finding::failure(place, "no-content", "the page has no text outside its navigation, header and footer")
+                .fix(wrap),
+        );
+    } else if !outline.has_main {
+        findings.push(
+            Finding::shortfall(place, "no-main", "no <main> or <article> marks the page's own content").fix(wrap),
+        );
+    }
+    findings.extend(outline.images_without_alt.iter().map(|source| {
+        let finding = Finding::shortfall(place, "image-without-alt", "an image has no text alternative")
+            .observed(format!("<img src=\"{source}\">"));
+        finding.fix("Say what it shows in `alt`, or write `alt=\"\"` if it only decorates.")
+    }));
+    Ok(Outcome::pass("the page has a title, one main heading, orderly headings and landmarks").unless(findings))
+}
+
+/// Style sheets are not read, so a heading that a class may hide gets the benefit of the doubt either way.
+fn main_heading_fault(place: &Place, headings: &[Heading]) -> Option<Finding> {
+    let (doubtful, shown): (Vec<&Heading>, Vec<&Heading>) =
+        headings.iter().filter(|heading| heading.level == 1).partition(|heading| heading.may_be_hidden);
+    if shown.len() > 1 {
+        let texts: Vec<String> = shown.iter().map(|heading| format!("\"{}\"", heading.text)).collect();
+        let finding =
+            Finding::failure(place, "several-h1", "the page has more than one <h1>").observed(texts.join(", "));
+        return Some(finding.fix("Keep the <h1> that names the page, and make the others <h2>."));
+    }
+    let name_it = "Mark the heading that names the page as an <h1>.";
+    match shown.first().or(doubtful.first()) {
+        None => Some(Finding::failure(place, "no-h1", "the page has no <h1>").fix(name_it)),
+        Some(_) if shown.iter().chain(&doubtful).all(|heading| heading.text.is_empty()) => {
+            Some(Finding::failure(place, "empty-h1", "the page's <h1> has no text").fix(name_it))
+        }
+        Some(_) => None,
+    }
+}
+
+/// Headings of the navigation and the footer are no part of the content's outline.
+fn skipped_levels(place: &Place, headings: &[Heading]) -> Vec<Finding> {
+    let outline: Vec<&Heading> =
+        headings.iter().filter(|heading| !heading.region.is_chrome() || heading.level == 1).collect();
+    let skips = outline.windows(2).filter(|pair| pair[1].level > pair[0].level + 1 && !pair[1].may_be_hidden);
+    let finding = |pair: &[&Heading]| {
+        let (from, to) = (pair[0].level, pair[1].level);
+        Finding::failure(place, "skipped-level", format!("an <h{to}> follows an <h{from}>, skipping a level"))
+            .about(format!("h{from} to h{to}"))
+            .observed(format!("\"{}\", then \"{}\"", pair[0].text, pair[1].text))
+            .fix(format!("Make it an <h{}>, and set its size in the style sheet.", from + 1))
+    };
+    skips.map(finding).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Status::*;
+    use crate::testing::{assert_cases, home, page};
+
+    #[test]
+    fn counts_only_what_a_visitor_sees() {
+        let with = |extra| home(&page("Tea", extra));
+        let edited = |old, new| home(&page("Tea", "").replace(old, new));
+        #[rustfmt::skip]
+        assert_cases(&CHECK, [
+            ("sound",           with("<h2>A</h2><h3>B</h3><h2>C</h2><img src=a alt=''>"),         Pass,         ""),
+            ("hidden second",   with("<template><h1>A</h1></template><p hidden><b><h1 hidden>B</h1>"), Pass,    ""),
+            ("one per screen",  with("<h1 class='md:hidden'>Tea</h1>"),                           Pass,         ""),
+            ("logo heading",    edited("<h1>Tea</h1>", "<h1><img src=a alt=Tea></h1>"),           Pass,         ""),
+            ("footer heading",  with("</main><footer><h4>Help</h4></footer>"),                    Pass,         ""),
+            ("empty second",    with("<h1></h1>"),                                                Fail,         "several-h1"),
+            ("styled div",      edited("h1>", "div>"),                                            Fail,         "no-h1"),
+            ("skipped level",   with("<h3>A</h3>"),                                               Fail,         "skipped-level"),
+            ("no title",        edited("<title>Tea", "<title> "),                                 Fail,         "no-title"),
+            ("no main",         edited("main>", "div>"),                                          Partial,      "no-main"),
+            ("bare image",      with("<img src=a.png>"),                                          Partial,      "image-without-alt"),
+            ("app shell",       home("<div id=root></div>"),                                      Inconclusive, ""),
+        ]);
+    }
+}

@@ -1,0 +1,140 @@
+//! Decides whether a finding that the baseline lacks is the change's doing.
+
+use crate::baseline::{Remembered, Standing};
+use crate::checks::access::fixture_limits;
+use crate::finding::{BROKEN, MISSING};
+use crate::{Assessment, Baseline, Check, Finding, Level, Place, Severity, Status};
+
+/// One check, then and now.
+pub(super) struct Blame<'a> {
+    pub baseline: &'a Baseline,
+    pub assessment: &'a Assessment,
+    pub check: &'static Check,
+    pub before: &'a Remembered,
+}
+
+/// Why a new finding does not fail the gate.
+pub(super) struct Excuse {
+    pub note: &'static str,
+    /// False for a fault that the baseline already records on other pages: repeating it helps nobody.
+    pub is_worth_a_warning: bool,
+}
+
+impl<'a> Blame<'a> {
+    fn standing(&self, page: &Place) -> Option<&'a Standing> {
+        self.assessment.survey.visited.get(page)
+    }
+
+    /// A page that moved keeps its record under its old path.
+    fn former_name<'p>(&self, page: &'p Place) -> &'p Place
+    where
+        'a: 'p,
+    {
+        let mut old_names = self.standing(page).into_iter().flat_map(|standing| &standing.moved_from);
+        old_names.find(|old| !self.baseline.has_page(page) && self.baseline.has_page(old)).unwrap_or(page)
+    }
+
+    pub fn count_before(&self, finding: &Finding) -> usize {
+        let mut known = self.before.on(self.former_name(&finding.page)).iter();
+        let same = known.find(|known| known.code == finding.code && known.subject == finding.subject);
+        same.filter(|known| known.severity >= finding.severity).map_or(0, |known| known.count)
+    }
+
+    pub fn passed_before(&self, place: &Place) -> bool {
+        let place = self.former_name(place);
+        let was_there = match self.standing(place) {
+            Some(_) => self.baseline.has_page(place) && !self.before.absent.contains(place),
+            None => matches!(self.before.outcome, Status::Pass | Status::Partial),
+        };
+        was_there && !self.before.undecided.contains(place) && !self.failed_outright(place)
+    }
+
+    pub fn had_evidence_for(&self, place: &Place) -> bool {
+        let place = self.former_name(place);
+        self.baseline.reached(place) && !self.before.undecided.contains(place)
+    }
+
+    fn failed_outright(&self, place: &Place) -> bool {
+        self.before.on(place).iter().any(|known| known.severity == Severity::Failure)
+    }
+
+    pub fn excuse(&self, finding: &Finding) -> Option<Excuse> {
+        let page = self.former_name(&finding.page);
+        let is_old_page_or_document = self.baseline.has_page(page) || self.standing(page).is_none();
+        let note = if finding.by_calendar {
+            Some("caused by the date, not by a change")
+        } else if is_old_page_or_document {
+            self.excuse_where_examined(finding, page)
+        } else {
+            self.excuse_on_other_page(page)
+        };
+        let note = note.or_else(|| self.excuse_by_cause(finding));
+        let note = note.or_else(|| fixture_limits::excuse(self.check, finding, self.baseline, self.assessment));
+        let note = note.or((self.check.level == Level::Warn).then_some("this check only warns"))?;
+        let is_known_elsewhere = self
+            .before
+            .findings
+            .values()
+            .flatten()
+            .any(|known| known.code == finding.code && known.subject == finding.subject);
+        Some(Excuse { note, is_worth_a_warning: is_old_page_or_document || !is_known_elsewhere })
+    }
+
+    fn excuse_where_examined(&self, finding: &Finding, page: &Place) -> Option<&'static str> {
+        let is_document = !self.baseline.has_page(page);
+        let lost = self
+            .before
+            .findings
+            .iter()
+            .filter(|(place, _)| *place == page || is_document && !self.baseline.reached(page));
+        let was_lost = lost.flat_map(|(_, known)| known).any(|known| known.code == MISSING || known.code == BROKEN);
+        let was_nothing =
+            self.before.absent.contains(page) || matches!(self.before.outcome, Status::Absent | Status::NotApplicable);
+        let was_out_of_sight = !self.baseline.reached(page)
+            && (self.before.outcome == Status::Inconclusive || self.baseline.mentions(page));
+        if was_lost {
+            Some("it was missing or broken altogether in the baseline")
+        } else if self.before.undecided.contains(page) || is_document && was_out_of_sight {
+            Some("the baseline could not judge this")
+        } else if finding.severity == Severity::Shortfall && (was_nothing || self.failed_outright(page)) {
+            Some("it falls short, but is no worse than in the baseline")
+        } else if page.is_on_site() && !page.as_str().starts_with(&self.assessment.survey.base) && is_document {
+            Some("this file belongs to the host's root, not to the site under it")
+        } else {
+            None
+        }
+    }
+
+    fn excuse_on_other_page(&self, page: &Place) -> Option<&'static str> {
+        let standing = self.standing(page)?;
+        let existed =
+            std::iter::once(page).chain(&standing.moved_from).any(|name| self.baseline.mentions_any_spelling_of(name));
+        // Only then would the baseline have heard of the page, had it been there.
+        let is_surely_new = standing.is_listed && self.baseline.read_whole_sitemap
+            || standing.is_linked_from_baseline
+            || self.baseline.saw_every_page;
+        if existed {
+            Some("the page existed, but the baseline did not examine it")
+        } else if !standing.is_linked || standing.is_noindex && !standing.is_listed {
+            Some("a new page that the site does not offer to crawlers")
+        } else if !is_surely_new {
+            Some("the baseline did not see enough of the site to know that this page is new")
+        } else if self.before.findings.keys().any(|place| self.baseline.has_page(place)) {
+            Some("a new page, and this check failed on other pages already")
+        } else if self.before.outcome == Status::Inconclusive
+            && self.baseline.pages().all(|page| self.before.undecided.contains(page))
+        {
+            Some("the baseline could not judge this")
+        } else {
+            None
+        }
+    }
+
+    /// A link may have been dead for years without the baseline ever trying it.
+    fn excuse_by_cause(&self, finding: &Finding) -> Option<&'static str> {
+        let cause = finding.cause.as_ref()?;
+        let was_untried = self.baseline.mentions(cause) && !self.baseline.reached(cause);
+        (was_untried || self.before.undecided.contains(cause))
+            .then_some("the baseline did not get an answer from the place in question")
+    }
+}

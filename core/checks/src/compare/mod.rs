@@ -1,0 +1,202 @@
+//! What got worse, and what got better, since a baseline. Findings are compared, never scores.
+
+mod blame;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use self::blame::Blame;
+use crate::baseline::Remembered;
+use crate::checks::access::{fixture_limits, page_status};
+use crate::finding::MISSING;
+use crate::{Assessment, Baseline, Check, CheckResult, Finding, Gap, Level, ObstacleKind, Place, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Regressed,
+    CouldNotJudge,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Comparison {
+    pub regressions: Vec<Change>,
+    pub warnings: Vec<Change>,
+    pub improvements: Vec<Change>,
+    /// Evidence that the baseline had and this scan could not get.
+    pub unavailable: Vec<Gap>,
+    is_obstructed: bool,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    pub check: &'static Check,
+    pub finding: Finding,
+    /// Why it only warns.
+    pub note: Option<String>,
+}
+
+impl Change {
+    fn new(check: &'static Check, finding: Finding) -> Self {
+        Self { check, finding, note: None }
+    }
+
+    fn noting(self, note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()), ..self }
+    }
+
+    /// Equal for the same finding in two scans.
+    pub fn identity(&self) -> (&'static str, &Place, &str, &str) {
+        (self.check.id, &self.finding.page, &self.finding.code, &self.finding.subject)
+    }
+}
+
+impl Comparison {
+    pub fn of(baseline: &Baseline, assessment: &Assessment) -> Self {
+        let mut comparison = Self { is_obstructed: assessment.obstacle.is_some(), ..Self::default() };
+        if assessment.obstacle.as_ref().is_some_and(|obstacle| obstacle.kind != ObstacleKind::NoPage) {
+            return comparison;
+        }
+        for result in &assessment.results {
+            let remembered =
+                baseline.checks.get(result.check.id).filter(|before| before.revision == result.check.revision);
+            let Some(before) = remembered else {
+                let newly_seen = result.outcome.findings.iter().filter(|finding| finding.is_failing());
+                let note = "the check is newer than the baseline";
+                comparison
+                    .warnings
+                    .extend(newly_seen.map(|finding| Change::new(result.check, finding.clone()).noting(note)));
+                continue;
+            };
+            let blame = Blame { baseline, assessment, check: result.check, before };
+            comparison.add_new_findings(&blame, result);
+            comparison.add_absences(&blame, result);
+            comparison.add_unavailable(&blame, result);
+            comparison.add_improvements(&blame, result);
+        }
+        comparison.warnings.extend(
+            fixture_limits::growth(baseline, assessment).map(|finding| Change::new(&fixture_limits::CHECK, finding)),
+        );
+        comparison
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        if !self.regressions.is_empty() {
+            Verdict::Regressed
+        } else if self.is_obstructed || !self.unavailable.is_empty() {
+            Verdict::CouldNotJudge
+        } else {
+            Verdict::Pass
+        }
+    }
+
+    /// The places to fetch again before the regressions are believed.
+    pub fn suspects(&self) -> BTreeSet<Place> {
+        let findings = self.regressions.iter().map(|change| &change.finding);
+        findings.flat_map(|finding| [Some(&finding.page), finding.cause.as_ref()]).flatten().cloned().collect()
+    }
+
+    /// Keeps the regressions that a second look shows too. One that comes and goes is a warning; one that the second
+    /// look could not see at all is neither confirmed nor cleared.
+    pub fn confirm(&mut self, second_look: Self) {
+        let seen_again: BTreeSet<_> = second_look.regressions.iter().map(Change::identity).collect();
+        for change in std::mem::take(&mut self.regressions) {
+            let concerns =
+                |gap: &&Gap| gap.place == change.finding.page || Some(&gap.place) == change.finding.cause.as_ref();
+            if seen_again.contains(&change.identity()) {
+                self.regressions.push(change);
+            } else if second_look.is_obstructed {
+                self.is_obstructed = true;
+            } else if let Some(gap) = second_look.unavailable.iter().find(concerns) {
+                self.note_unavailable(gap);
+            } else {
+                self.warnings.push(change.noting("unstable: it comes and goes between requests"));
+            }
+        }
+    }
+
+    fn add(&mut self, blame: &Blame<'_>, finding: Finding) {
+        let excuse = blame.excuse(&finding);
+        let change = Change::new(blame.check, finding);
+        match excuse {
+            None => self.regressions.push(change),
+            Some(excuse) if excuse.is_worth_a_warning => self.warnings.push(change.noting(excuse.note)),
+            Some(_) => {}
+        }
+    }
+
+    fn add_new_findings(&mut self, blame: &Blame<'_>, result: &CheckResult) {
+        let mut counts: BTreeMap<(&Place, &str, &str), usize> = BTreeMap::new();
+        for finding in &result.outcome.findings {
+            if finding.code == page_status::RETIRED {
+                self.warnings.push(Change::new(result.check, finding.clone()));
+            }
+            if finding.is_failing() {
+                let count = counts.entry((&finding.page, &finding.code, &finding.subject)).or_default();
+                *count += 1;
+                if *count > blame.count_before(finding) {
+                    self.add(blame, finding.clone());
+                }
+            }
+        }
+    }
+
+    fn add_absences(&mut self, blame: &Blame<'_>, result: &CheckResult) {
+        for place in result.outcome.absent_on.iter().filter(|place| blame.passed_before(place)) {
+            let message = format!("this passed in the baseline and is now absent: {}", result.check.title);
+            let restore = "Restore it, or record a new baseline if it was removed on purpose.";
+            self.add(blame, Finding::failure(place, MISSING, message).fix(restore));
+        }
+    }
+
+    fn add_unavailable(&mut self, blame: &Blame<'_>, result: &CheckResult) {
+        let failed =
+            result.outcome.gaps.iter().filter(|gap| gap.cause.is_failure_to_collect() && gap.place.is_on_site());
+        for gap in failed.filter(|gap| blame.had_evidence_for(&gap.place) && result.check.level == Level::Block) {
+            self.note_unavailable(gap);
+        }
+    }
+
+    fn note_unavailable(&mut self, gap: &Gap) {
+        if let Err(at) = self.unavailable.binary_search_by(|known| known.place.cmp(&gap.place)) {
+            self.unavailable.insert(at, gap.clone());
+        }
+    }
+
+    fn add_improvements(&mut self, blame: &Blame<'_>, result: &CheckResult) {
+        let Remembered { outcome: was, findings: known, absent, .. } = blame.before;
+        let (outcome, survey) = (&result.outcome, &blame.assessment.survey);
+        let mut improved = |page: &Place, message: String| {
+            self.improvements.push(Change::new(result.check, Finding::advice(page, "improved", message)));
+        };
+        if let (Status::Absent, Status::Pass, Some(place)) = (was, outcome.status, absent.first()) {
+            improved(place, format!("now passes: {}", result.check.title));
+        }
+        let failing = outcome.findings.iter().filter(|finding| finding.is_failing());
+        let remaining: BTreeSet<(&Place, &str, &str)> =
+            failing.map(|finding| (&finding.page, &*finding.code, &*finding.subject)).collect();
+        let unseen: BTreeSet<&Place> = outcome.gaps.iter().map(|gap| &gap.place).chain(&outcome.absent_on).collect();
+        let pages_now: BTreeSet<&Place> = blame.assessment.pages.iter().map(|page| &page.place).collect();
+        for (page, findings) in known {
+            // A fault that went out of sight, or away with its page, was not mended.
+            let is_in_sight = if blame.baseline.has_page(page) {
+                pages_now.contains(page)
+            } else {
+                survey.reached.contains(page.as_str())
+            };
+            let is_lost = outcome.findings.iter().any(|finding| finding.page == *page && finding.is_loss());
+            if !is_in_sight || is_lost || unseen.contains(page) {
+                continue;
+            }
+            for known in findings.iter().filter(|known| !remaining.contains(&(page, &known.code, &known.subject))) {
+                improved(page, format!("mended: {} {}", known.code, known.subject).trim_end().to_owned());
+            }
+        }
+    }
+}

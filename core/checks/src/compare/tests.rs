@@ -1,0 +1,148 @@
+use super::*;
+use crate::testing::{Response, Site, page};
+use crate::{Budget, Cause, MaxPages};
+
+const SHELL: &str = "<!doctype html><title>Shop</title><div id=root></div>";
+
+fn named(changes: &[Change]) -> Vec<String> {
+    let names: BTreeSet<_> =
+        changes.iter().map(|change| format!("{} {}", change.check.id, change.finding.page)).collect();
+    names.into_iter().collect()
+}
+
+fn regresses(comparison: &Comparison, name: &str) -> bool {
+    named(&comparison.regressions).iter().any(|own| own == name)
+}
+
+fn shop() -> Site {
+    Site::healthy().with_listed_page("/teas/a", "")
+}
+
+#[test]
+fn a_site_never_regresses_against_itself() {
+    for site in
+        [shop(), shop().without("/llms.txt").without("/robots.txt"), shop().with("/teas/a", Response::html(SHELL))]
+    {
+        let comparison = site.against(&site);
+        assert_eq!(
+            (comparison.verdict(), named(&comparison.warnings), named(&comparison.improvements)),
+            (Verdict::Pass, vec![], vec![])
+        );
+    }
+}
+
+#[test]
+fn an_improvement_does_not_offset_a_regression() {
+    let comparison = shop().with("/teas/a", Response::html(SHELL)).against(&shop().without("/llms.txt"));
+    assert!(regresses(&comparison, "raw-content /teas/a"));
+    assert!(named(&comparison.improvements).contains(&"llms-txt /llms.txt".to_owned()));
+}
+
+#[test]
+fn more_of_an_old_fault_is_a_regression() {
+    let with_images = |count| shop().with_listed_page("/teas/a", &"<img src=/a.png>".repeat(count));
+    assert!(regresses(&with_images(3).against(&with_images(2)), "page-structure /teas/a"));
+    assert_eq!(with_images(1).against(&with_images(2)).verdict(), Verdict::Pass);
+}
+
+#[test]
+fn a_new_page_must_meet_the_standard_of_the_old_ones() {
+    let added = |site: Site| site.with_listed_page("/teas/b", "<h1>Again</h1>");
+    assert!(regresses(&added(shop()).against(&shop()), "page-structure /teas/b"));
+    let lax = || shop().with_listed_page("/teas/a", "<h4>Skipped</h4>");
+    let comparison = added(lax()).against(&lax());
+    assert_eq!(
+        (comparison.verdict(), named(&comparison.warnings)),
+        (Verdict::Pass, vec!["page-structure /teas/b".to_owned()])
+    );
+}
+
+#[test]
+fn an_old_page_that_enters_the_sample_only_warns() {
+    let site = (0..30).fold(shop(), |site, n| site.with_listed_page(&format!("/teas/{n}"), "<h1>Again</h1>"));
+    let sampled = |size| move |settings: &mut crate::Settings| settings.max_pages = MaxPages::Count(size);
+    let baseline = Baseline::of(&Assessment::of(&site.evidence_with(sampled(1))));
+    let comparison = site.compared_with(&baseline, sampled(30));
+    assert_eq!(comparison.verdict(), Verdict::Pass);
+    assert!(!comparison.warnings.is_empty());
+}
+
+#[test]
+fn a_page_may_move_or_retire_but_not_vanish() {
+    let flawed = |path| Site::healthy().with_listed_page(path, "<h1>Again</h1>");
+    let moved = flawed("/teas/b").with("/teas/a", Response::redirect("/teas/b")).against(&flawed("/teas/a"));
+    assert_eq!((moved.verdict(), named(&moved.warnings)), (Verdict::Pass, vec![]));
+
+    let retired = Site::healthy().against(&shop());
+    assert_eq!((retired.verdict(), named(&retired.warnings)), (Verdict::Pass, vec!["page-status /teas/a".to_owned()]));
+
+    assert!(regresses(&shop().without("/teas/a").against(&shop()), "page-status /teas/a"));
+}
+
+#[test]
+fn a_file_that_arrives_with_a_flaw_is_still_progress() {
+    let flawed = shop().with("/llms.txt", Response::text("No heading, yet."));
+    assert_eq!(flawed.against(&shop().without("/llms.txt")).verdict(), Verdict::Pass);
+    assert!(regresses(&flawed.against(&shop()), "llms-txt /llms.txt"));
+}
+
+#[test]
+fn lost_evidence_is_neither_a_pass_nor_a_regression() {
+    for answer in [
+        Response::failing(Cause::TimedOut),
+        Response::text("").status(429),
+        Response::html(&page("Tea", "")).cut(Cause::CutShort),
+    ] {
+        let comparison = shop().with("/teas/a", answer).against(&shop());
+        assert_eq!((comparison.verdict(), comparison.unavailable.len()), (Verdict::CouldNotJudge, 1));
+    }
+}
+
+#[test]
+fn nothing_is_confirmed_while_the_entry_page_is_down() {
+    let comparison = shop().without("/llms.txt").with("/", Response::text("Down").status(503)).against(&shop());
+    assert_eq!((comparison.verdict(), comparison.regressions.len()), (Verdict::CouldNotJudge, 0));
+}
+
+#[test]
+fn a_check_that_the_baseline_does_not_know_only_warns() {
+    let mut baseline = shop().baseline();
+    baseline.checks.get_mut("llms-txt").unwrap().revision += 1;
+    let comparison = shop().without("/llms.txt").compared_with(&baseline, |_| {});
+    assert_eq!(
+        (comparison.verdict(), named(&comparison.warnings)),
+        (Verdict::Pass, vec!["llms-txt /llms.txt".to_owned()])
+    );
+}
+
+#[test]
+fn a_second_look_confirms_clears_or_leaves_open() {
+    let broken = || shop().with("/teas/a", Response::html(SHELL));
+    let unanswered = shop().with("/teas/a", Response::failing(Cause::TimedOut));
+    for (second_look, verdict) in
+        [(broken(), Verdict::Regressed), (shop(), Verdict::Pass), (unanswered, Verdict::CouldNotJudge)]
+    {
+        let mut comparison = broken().against(&shop());
+        comparison.confirm(second_look.against(&shop()));
+        assert_eq!(comparison.verdict(), verdict);
+    }
+}
+
+#[test]
+fn creeping_past_the_fixture_size_only_warns() {
+    let weighing = |kib: usize| {
+        shop().with(
+            "/agents.md",
+            Response::text(&format!("{}\n\n{}", crate::testing::AGENTS_MD, "tea\n\n".repeat(kib * 1024 / 5))),
+        )
+    };
+    let crept = weighing(64).against(&weighing(60));
+    assert_eq!((crept.verdict(), named(&crept.warnings)), (Verdict::Pass, vec!["fixture-limits /".to_owned()]));
+    assert!(regresses(&weighing(64).against(&weighing(40)), "fixture-limits /"));
+    assert_eq!(named(&weighing(110).against(&weighing(70)).warnings), ["fixture-limits /"]);
+    assert!(weighing(90).against(&weighing(70)).warnings.is_empty());
+
+    let strict = |settings: &mut crate::Settings| settings.budget = Budget::Fixture;
+    let baseline = Baseline::of(&Assessment::of(&weighing(60).evidence_with(strict)));
+    assert!(regresses(&weighing(64).compared_with(&baseline, strict), "fixture-limits /"));
+}

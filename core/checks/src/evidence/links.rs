@@ -1,0 +1,143 @@
+//! What the site lists and links, which of those places are tried, and whether they answer.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::{Evidence, Lookup, Resource, Visit};
+use crate::parse::wall::Wall;
+use crate::place::stable_hash;
+use crate::{Ask, Cause, Gap, Place, limits};
+
+/// A GET of one of these can end a session or change a basket, and a CDN's own paths exist only behind it.
+const PATHS_LEFT_ALONE: [&str; 9] =
+    ["logout", "log-out", "signout", "sign-out", "sign_out", "add-to-cart", "add_to_cart", "unsubscribe", "/cdn-cgi/"];
+
+#[derive(Debug, Default)]
+pub(crate) struct LinkIndex {
+    /// In a sitemap or llms.txt.
+    pub listed: HashSet<Place>,
+    /// On an examined page.
+    pub linked: HashSet<Place>,
+    /// The keys of both.
+    keys: HashSet<Box<str>>,
+    listed_keys: HashSet<Box<str>>,
+    /// Places outside the sample whose status is asked for.
+    pub probed: HashSet<Place>,
+}
+
+impl LinkIndex {
+    /// In any spelling.
+    pub fn lists(&self, place: &Place) -> bool {
+        self.listed_keys.contains(place.page_key())
+    }
+
+    pub fn lists_or_links(&self, place: &Place) -> bool {
+        self.keys.contains(place.page_key())
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Reach<'a> {
+    /// It answers, if only to ask for a login or another method.
+    Alive(&'a Resource),
+    /// What is wrong, as in "answers HTTP 404".
+    Dead(String),
+}
+
+impl Evidence {
+    pub(crate) fn links(&self) -> &LinkIndex {
+        self.link_index.get_or_init(|| Arc::new(self.index_links()))
+    }
+
+    /// Whether the site itself names this place, so that any stranger could find it.
+    pub fn is_public(&self, place: &Place) -> bool {
+        let links = self.links();
+        links.listed.contains(place) || links.linked.contains(place) || self.visits.contains_key(place)
+    }
+
+    fn index_links(&self) -> LinkIndex {
+        let in_llms_txt: BTreeSet<Place> = match self.llms_txt() {
+            Ok(Lookup::Found(file)) => self.markdown_links(file).map(|(place, _)| place).collect(),
+            _ => BTreeSet::new(),
+        };
+        let sitemaps = self.sitemaps();
+        let listed = sitemaps.pages().map(|(_, page)| page).chain(&in_llms_txt);
+        let listed: HashSet<Place> = listed.filter(|place| self.scope().owns(place)).cloned().collect();
+        let mut linked = HashSet::new();
+        for link in self.pages().flat_map(|page| &page.links) {
+            if !linked.contains(link) {
+                linked.insert(link.clone());
+            }
+        }
+
+        // What a change added is tried first, then what the baseline vouches for, then llms.txt, then the rest.
+        let rank = |place: &Place| match self.baseline() {
+            Some(baseline) if !baseline.mentions(place) => 0,
+            Some(baseline) if baseline.reached(place) => 1,
+            _ if in_llms_txt.contains(place) => 2,
+            _ if linked.contains(place) => 3,
+            _ => 4,
+        };
+        let unvisited = listed.union(&linked).filter(|place| !self.visits.contains_key(place));
+        let followed = unvisited.filter(|place| listed.contains(place) || self.may_follow(place));
+        let mut ranked: Vec<_> = followed.map(|place| (rank(place), stable_hash(place.as_str()), place)).collect();
+        ranked.sort_unstable();
+        let room = limits::LINK_PROBES_PER_PAGE * self.settings.max_pages.count();
+        let added = ranked.partition_point(|(rank, ..)| *rank == 0);
+        let probed = ranked[..added].iter().take(room).chain(ranked[added..].iter().take(room));
+
+        let key = |place: &Place| place.page_key().into();
+        LinkIndex {
+            probed: probed.map(|(.., place)| (*place).clone()).collect(),
+            keys: listed.union(&linked).map(key).collect(),
+            listed_keys: listed.iter().map(key).collect(),
+            listed,
+            linked,
+        }
+    }
+
+    /// Whether a polite crawler would follow a link. A robots.txt that closes the entry page says nothing about
+    /// single paths, and the owner still wants them examined.
+    pub(super) fn may_follow(&self, place: &Place) -> bool {
+        let lower = place.as_str().to_ascii_lowercase();
+        let is_closed = self.robots().is_ok_and(|robots| {
+            robots.is_some_and(|robots| {
+                !robots.allows("*", place.as_str()) && robots.allows("*", self.scope().entry().as_str())
+            })
+        });
+        !is_closed && !PATHS_LEFT_ALONE.iter().any(|word| lower.contains(word))
+    }
+
+    /// Whether a listed or linked place answers. `None` when the scan leaves it untried.
+    pub(crate) fn reach_if_tried(&self, place: &Place) -> Option<Result<Reach<'_>, Gap>> {
+        let is_tried = self.visits.contains_key(place) || self.links().probed.contains(place);
+        is_tried
+            .then(|| self.reach(place))
+            .filter(|reach| !matches!(reach, Err(Gap { cause: Cause::OffLimits(_), .. })))
+    }
+
+    /// Whether a place answers, from whichever request has already been made for it.
+    pub(crate) fn reach(&self, place: &Place) -> Result<Reach<'_>, Gap> {
+        let made = self.answers.range(Ask::FIRST.at(place)..).take_while(|(request, _)| request.place == *place);
+        let ask = made.map(|(request, _)| request.ask.clone()).find(Ask::is_plain).unwrap_or(Ask::Link);
+        let answer = self.answer(ask, place)?;
+        if answer.leaves_for().is_some() {
+            return Ok(Reach::Alive(answer));
+        }
+        if let Some(gap) = answer.hindrance() {
+            return Err(gap);
+        }
+        let is_guarded =
+            matches!(answer.wall, Some(Wall::Login(_))) || (400..500).contains(&answer.status) && !answer.is_gone();
+        Ok(if answer.is_success() || is_guarded { Reach::Alive(answer) } else { Reach::Dead(answer.fault()) })
+    }
+
+    /// Whether every page that the site lists or links was examined.
+    pub(crate) fn has_seen_every_page(&self) -> bool {
+        let seen: HashSet<&str> = self.visits.keys().map(Place::page_key).collect();
+        let links = self.links();
+        let mut pages = links.listed.union(&links.linked).filter(|place| place.could_be_page() && !place.has_query());
+        let all_whole = self.visits.values().all(|visit| !matches!(visit, Visit::Page(page) if page.gap.is_some()));
+        all_whole && pages.all(|page| seen.contains(page.page_key()) || !self.may_follow(page))
+    }
+}

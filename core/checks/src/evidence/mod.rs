@@ -1,0 +1,177 @@
+//! Everything that is known about a site at one time, and the planning of what to learn next.
+
+mod documents;
+mod links;
+mod obstacle;
+mod origin;
+mod page;
+mod plan;
+mod resource;
+mod sample;
+mod sitemaps;
+mod visits;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use documents::Lookup;
+pub(crate) use links::Reach;
+pub use obstacle::{Obstacle, ObstacleKind};
+pub(crate) use page::{Page, PageRecord};
+pub(crate) use resource::{Body, Resource};
+pub(crate) use visits::Visit;
+
+use self::links::LinkIndex;
+use self::sample::Sample;
+use self::visits::OpenPage;
+use crate::{Answer, Ask, Baseline, Cause, Gap, Place, Reply, Request, Scope, Settings, Usage};
+
+/// Built by turns: [`Self::advance`] names requests, and [`Self::record`] takes their answers.
+/// The same answers give the same evidence, in whatever order a batch is recorded.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    settings: Settings,
+    answers: BTreeMap<Request, Result<Arc<Resource>, Cause>>,
+    /// The first answers as they came, until the site's address is settled and they need not be read again.
+    unsettled: Option<Vec<(Request, Answer)>>,
+    sample: Sample,
+    open_pages: BTreeMap<Place, OpenPage>,
+    visits: BTreeMap<Place, Visit>,
+    /// Pages to examine besides the sample: a baseline's, or those that the other side of a comparison chose.
+    required: BTreeSet<Place>,
+    baseline: Option<Arc<Baseline>>,
+    link_index: OnceLock<Arc<LinkIndex>>,
+    usage: Usage,
+}
+
+/// An answer, parsed. Reading is the costly step and needs no [`Evidence`], so a collector does it in parallel.
+#[derive(Debug)]
+pub struct Reading {
+    request: Request,
+    resource: Result<Arc<Resource>, Cause>,
+    raw: Option<Answer>,
+}
+
+impl Reading {
+    /// Keep the raw answer while [`Evidence::wants_raw_answers`].
+    pub fn of(request: Request, answer: Answer, scope: &Scope, keep_raw: bool) -> Self {
+        let resource = match &answer {
+            Ok(Reply::Http(capture)) => Ok(Arc::new(Resource::read(&request, capture, scope))),
+            Err(cause) => Err(cause.clone()),
+        };
+        Self { request, resource, raw: keep_raw.then_some(answer) }
+    }
+}
+
+impl Evidence {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            answers: BTreeMap::new(),
+            unsettled: Some(Vec::new()),
+            sample: Sample::default(),
+            open_pages: BTreeMap::new(),
+            visits: BTreeMap::new(),
+            required: BTreeSet::new(),
+            baseline: None,
+            link_index: OnceLock::new(),
+            usage: Usage::default(),
+        }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// It can change during the first batches, when the site turns out to live at another address.
+    pub fn scope(&self) -> &Scope {
+        &self.settings.scope
+    }
+
+    pub fn wants_raw_answers(&self) -> bool {
+        self.unsettled.is_some()
+    }
+
+    pub fn record(&mut self, reading: Reading) {
+        if let (Some(unsettled), Some(raw)) = (&mut self.unsettled, reading.raw) {
+            unsettled.push((reading.request.clone(), raw));
+        }
+        if reading.request.ask != Ask::Link {
+            self.link_index.take();
+        }
+        self.answers.insert(reading.request, reading.resource);
+    }
+
+    /// Answers every request in turn with `answer`, until nothing more is wanted.
+    pub fn gather(&mut self, mut answer: impl FnMut(&Request, &Scope) -> Answer) {
+        loop {
+            let batch = self.advance();
+            if batch.is_empty() {
+                return;
+            }
+            for request in batch {
+                let answered = answer(&request, self.scope());
+                self.record(Reading::of(request, answered, self.scope(), self.wants_raw_answers()));
+            }
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    pub fn set_usage(&mut self, usage: Usage) {
+        self.usage = usage;
+    }
+
+    /// Prepares for a comparison: the baseline's pages are examined too, and links that it did not know are tried first.
+    pub fn expect(&mut self, baseline: Arc<Baseline>) {
+        self.require(baseline.pages().cloned());
+        self.baseline = Some(baseline);
+        self.link_index.take();
+    }
+
+    /// Examines these pages besides the sample.
+    pub fn require(&mut self, pages: impl IntoIterator<Item = Place>) {
+        self.required.extend(pages);
+    }
+
+    /// Drops what is known about these places, so that [`Self::advance`] asks for them again.
+    /// Returns the request that first fetched each.
+    pub fn forget(&mut self, places: &BTreeSet<Place>) -> Vec<Request> {
+        let mut first_requests: Vec<Request> = Vec::new();
+        self.answers.retain(|request, _| {
+            let is_forgotten = places.contains(&request.place);
+            if is_forgotten && first_requests.last().is_none_or(|last| last.place != request.place) {
+                first_requests.push(request.clone());
+            }
+            !is_forgotten
+        });
+        for place in places {
+            if self.visits.remove(place).is_some() {
+                self.required.insert(place.clone());
+            }
+        }
+        self.link_index.take();
+        first_requests
+    }
+
+    pub(crate) fn baseline(&self) -> Option<&Baseline> {
+        self.baseline.as_deref()
+    }
+
+    /// The answer to one request, whatever its status.
+    pub(crate) fn answer(&self, ask: Ask, place: &Place) -> Result<&Resource, Gap> {
+        let request = ask.at(place);
+        match self.answers.get(&request) {
+            Some(Ok(resource)) => Ok(resource),
+            Some(Err(cause)) => Err(Gap::new(place, cause.clone())),
+            None => Err(Gap::new(place, Cause::NotFetched(request.ask))),
+        }
+    }
+
+    /// Every response, in the order of their places.
+    pub(crate) fn responses(&self) -> impl Iterator<Item = (&Request, &Resource)> {
+        self.answers.iter().filter_map(|(request, answer)| Some((request, &**answer.as_ref().ok()?)))
+    }
+}

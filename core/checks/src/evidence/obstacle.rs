@@ -1,0 +1,86 @@
+//! Why a site could not be judged at all.
+
+use super::Evidence;
+use crate::parse::wall::Wall;
+use crate::{Ask, Cause, Gap, Place, TargetKind};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Obstacle {
+    pub kind: ObstacleKind,
+    pub place: Place,
+    /// The cause, as a sentence without its full stop.
+    pub message: String,
+    /// The next step.
+    pub hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObstacleKind {
+    /// The entry page does not answer, or answers with an error. Nothing else that the site says is believed.
+    Down,
+    /// A login or a challenge answers for the site. Nothing else that it says is believed.
+    Walled,
+    /// The site answers, but its entry page could not be read as a whole HTML page.
+    NoPage,
+}
+
+impl Obstacle {
+    pub(crate) fn gap(&self) -> Gap {
+        Gap::new(&self.place, Cause::Blocked(self.message.clone()))
+    }
+}
+
+impl Evidence {
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        let place = self.entry();
+        let name = match self.scope().fetch_url(&place).filter(|_| self.scope().kind() != TargetKind::Folder) {
+            Some(url) => url.to_string(),
+            None => format!("the folder's page {place}"),
+        };
+        let obstacle = |kind, what: String, hint: &str| {
+            Some(Obstacle { kind, place: place.clone(), message: format!("{name} {what}"), hint: hint.to_owned() })
+        };
+        let page = match self.answer(Ask::Page, &place).map_err(|gap| gap.cause) {
+            Ok(page) => page,
+            Err(Cause::NotFetched(_)) => return None,
+            Err(cause @ Cause::OverBudget(_)) => {
+                return obstacle(ObstacleKind::NoPage, format!("was {cause}"), LARGER_BUDGET);
+            }
+            Err(Cause::OffLimits(why)) => {
+                return obstacle(ObstacleKind::Down, format!("was not requested: {why}"), ADDRESS);
+            }
+            Err(cause) => return obstacle(ObstacleKind::Down, format!("could not be reached: {cause}"), ADDRESS),
+        };
+        if let Some(wall) = page.wall {
+            return obstacle(ObstacleKind::Walled, format!("answers with {wall}"), way_in(wall));
+        }
+        if let Some(destination) = page.leaves_for() {
+            let host = destination.host_str().unwrap_or("");
+            return obstacle(ObstacleKind::Down, format!("redirects to another site, {host}"), OTHER_SITE);
+        }
+        match &page.cut {
+            Some(cause @ Cause::OverBudget(_)) => obstacle(ObstacleKind::NoPage, format!("was {cause}"), LARGER_BUDGET),
+            _ if page.status == 403 => obstacle(ObstacleKind::Walled, page.fault(), way_in(Wall::Challenge(None))),
+            _ if !page.is_success() => obstacle(ObstacleKind::Down, page.fault(), ADDRESS),
+            Some(cause) => obstacle(ObstacleKind::NoPage, format!("could not be read: {cause}"), ANOTHER_PAGE),
+            None if !page.is_html => obstacle(ObstacleKind::NoPage, "is not an HTML page".to_owned(), ANOTHER_PAGE),
+            None if self.forwards_in_vain() => {
+                obstacle(ObstacleKind::Down, "only forwards to another address".to_owned(), OTHER_SITE)
+            }
+            None => None,
+        }
+    }
+}
+
+const ADDRESS: &str = "check the address, and that the site is running";
+const OTHER_SITE: &str = "scan the address at which the site itself answers";
+const LARGER_BUDGET: &str = "use a larger budget, such as --budget site";
+const ANOTHER_PAGE: &str = "give the address of one of the site's HTML pages as the target";
+
+fn way_in(wall: Wall) -> &'static str {
+    match wall {
+        Wall::Login(_) => "scan a deployment that needs no login, or the folder of built files",
+        Wall::Challenge(_) => "let the user agent `Porchlight` through the firewall, or scan the folder of built files",
+    }
+}

@@ -1,0 +1,143 @@
+//! A page as its checks see it, and the little that is kept of it afterwards.
+
+use super::{Body, Evidence, Resource};
+use crate::parse::html::HtmlDoc;
+use crate::parse::link_header::{self, Relation};
+use crate::{Cause, Gap, Outcome, Place};
+
+/// Relations whose target describes the site to a program.
+const DECLARING_RELATIONS: [&str; 2] = ["api-catalog", "service-desc"];
+
+pub(crate) struct Page<'a> {
+    pub evidence: &'a Evidence,
+    pub place: &'a Place,
+    pub response: &'a Resource,
+}
+
+impl<'a> Page<'a> {
+    /// The page's HTML as served, before any script ran.
+    pub fn served(&self) -> Result<&'a HtmlDoc, Gap> {
+        self.response.html().map_err(|gap| Gap::new(self.place, gap.cause))
+    }
+
+    /// The page as a visitor gets it.
+    ///
+    /// # Errors
+    /// A [`Gap`] for an empty app shell as well: what its script would draw is unknown.
+    pub fn html(&self) -> Result<&'a HtmlDoc, Gap> {
+        let served = self.served()?;
+        if served.substance.is_app_shell() { Err(Gap::new(self.place, Cause::AppShell)) } else { Ok(served) }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct PageRecord {
+    pub place: Place,
+    pub status: u16,
+    /// Why the page could not be read, if it could not.
+    pub gap: Option<Gap>,
+    /// One for each check that runs on a page, in the order of the list.
+    pub outcomes: Vec<Outcome>,
+    /// Places on the site that a crawler would follow from here. Sorted, without repeats.
+    pub links: Vec<Place>,
+    /// The typed links of its `Link` header and its head, without those that only style or speed up the page.
+    pub relations: Vec<(Relation, Place)>,
+    pub declared_documents: Vec<Place>,
+    /// The directive that keeps the page out of indexes, as written.
+    pub noindex: Option<String>,
+}
+
+impl PageRecord {
+    pub(super) fn of(page: &Page<'_>, outcomes: Vec<Outcome>) -> Self {
+        let mut links: Vec<Place> = match &page.response.body {
+            Body::Html(html) => html
+                .anchors
+                .iter()
+                .filter(|anchor| !anchor.nofollow)
+                .filter_map(|anchor| anchor.place.clone())
+                .collect(),
+            Body::Links(links) => links.clone(),
+            _ => Vec::new(),
+        };
+        links.retain(|place| page.evidence.scope().owns(place));
+        links.sort_unstable();
+        links.dedup();
+        links.shrink_to_fit();
+        let relations = page.evidence.relations_of(page.response);
+        let declared = relations.iter().filter(|(relation, _)| DECLARING_RELATIONS.iter().any(|rel| relation.is(rel)));
+        Self {
+            place: page.place.clone(),
+            status: page.response.status,
+            gap: page.served().err(),
+            outcomes,
+            links,
+            declared_documents: declared.map(|(_, place)| place.clone()).collect(),
+            relations,
+            noindex: noindex(page),
+        }
+    }
+}
+
+impl Evidence {
+    /// The typed links of a page, from its `Link` header and then its head.
+    pub(crate) fn relations_of(&self, page: &Resource) -> Vec<(Relation, Place)> {
+        const ONLY_FOR_BROWSERS: [&str; 9] = [
+            "stylesheet",
+            "icon",
+            "apple-touch-icon",
+            "preload",
+            "modulepreload",
+            "prefetch",
+            "preconnect",
+            "dns-prefetch",
+            "manifest",
+        ];
+        if let (Body::Unread, Some(record)) = (&page.body, self.page(&page.landed)) {
+            return record.relations.clone();
+        }
+        let in_header = link_header::parse(&page.headers).into_iter().map(|relation| (relation, &page.url));
+        let html = page.html().ok();
+        let in_head =
+            html.into_iter().flat_map(|html| html.head.relations.iter().map(|relation| (relation.clone(), &html.base)));
+        let relevant = in_header.chain(in_head).filter(|(relation, _)| {
+            let is_translation =
+                relation.rel == "alternate" && matches!(relation.media_type.as_str(), "" | "text/html");
+            !is_translation && !ONLY_FOR_BROWSERS.iter().any(|rel| relation.is(rel))
+        });
+        let resolved = relevant.filter_map(|(relation, base)| {
+            let place = self.scope().resolve(base, &relation.href)?;
+            Some((relation, place))
+        });
+        resolved.take(64).collect()
+    }
+}
+
+/// Only directives that bind every crawler, or a search engine that answers cite, count.
+fn noindex(page: &Page<'_>) -> Option<String> {
+    const BINDING: [&str; 3] = ["robots", "googlebot", "bingbot"];
+    let says_noindex = |directives: &str| {
+        let mut each = directives.split([',', ' ']).map(str::trim);
+        let mut previous = "";
+        each.any(|directive| {
+            // `none` is also a value, as in `max-image-preview: none`.
+            let is_value = std::mem::replace(&mut previous, directive).ends_with(':');
+            directive.eq_ignore_ascii_case("noindex") || directive.eq_ignore_ascii_case("none") && !is_value
+        })
+    };
+    let binds_everyone = |value: &&str| {
+        let addressee = value.split_once(':').map(|(name, _)| name.trim().to_ascii_lowercase());
+        let is_crawler =
+            |name: &String| !name.contains([',', ' ']) && !name.starts_with("max-") && name != "unavailable_after";
+        addressee.filter(is_crawler).is_none_or(|name| BINDING.contains(&name.as_str()))
+    };
+    let header = page.response.headers.all("x-robots-tag").filter(binds_everyone).find(|value| says_noindex(value));
+    let meta = || {
+        let head = &page.served().ok()?.head;
+        BINDING.iter().find_map(|name| {
+            head.meta(name)
+                .find(|content| says_noindex(content))
+                .map(|content| format!("<meta name=\"{name}\" content=\"{content}\">"))
+        })
+    };
+    header.map(|value| format!("X-Robots-Tag: {value}")).or_else(meta)
+}

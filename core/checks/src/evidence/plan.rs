@@ -1,0 +1,158 @@
+//! The order in which a site is asked: the six first resources, then sitemaps, pages, and whatever checks still lack.
+
+use std::collections::BTreeSet;
+
+use super::{Evidence, Lookup, ObstacleKind};
+use crate::check::Run;
+use crate::{Ask, Budget, Cause, Check, Outcome, Place, Request};
+
+/// The name by which robots.txt can address this scanner.
+const OWN_TOKEN: &str = "Porchlight";
+
+impl Evidence {
+    /// The next requests, in a fixed order; none when the scan is complete. Each must be answered before the next call.
+    /// Pages whose checks are done are reduced to their findings on the way.
+    pub fn advance(&mut self) -> Vec<Request> {
+        loop {
+            let mut batch = self.next_batch();
+            if batch.is_empty() {
+                return batch;
+            }
+            let mut seen = BTreeSet::new();
+            batch.retain(|request| match self.refusal(request) {
+                Some(cause) => {
+                    self.answers.insert(request.clone(), Err(cause));
+                    false
+                }
+                None => seen.insert(request.clone()),
+            });
+            if !batch.is_empty() {
+                return batch;
+            }
+        }
+    }
+
+    fn next_batch(&mut self) -> Vec<Request> {
+        let stages: [fn(&mut Self) -> Vec<Request>; 6] = [
+            Self::front_door,
+            Self::first_documents,
+            Self::seventh_resource,
+            Self::further_sitemaps,
+            Self::visit_pages,
+            Self::wanted_by_site_checks,
+        ];
+        for stage in stages {
+            let batch = stage(self);
+            if !batch.is_empty() || self.obstacle().is_some_and(|obstacle| obstacle.kind != ObstacleKind::NoPage) {
+                return batch;
+            }
+        }
+        Vec::new()
+    }
+
+    fn front_door(&mut self) -> Vec<Request> {
+        let robots = self.unasked([Ask::Robots.at(&Self::robots_place())]);
+        if !self.settings.owner && !robots.is_empty() {
+            return robots;
+        }
+        let batch = [self.unasked([Ask::Page.at(&self.scope().entry())]), robots].concat();
+        if batch.is_empty() && self.settle_address_by_entry() {
+            return self.front_door();
+        }
+        if batch.is_empty() { self.open_entry() } else { batch }
+    }
+
+    fn first_documents(&mut self) -> Vec<Request> {
+        let batch = self.unasked(self.first_resources());
+        if batch.is_empty() && self.settle_address_by_sitemap() { self.next_batch() } else { batch }
+    }
+
+    /// The six that every budget begins with, in the methodology's order.
+    pub(crate) fn first_resources(&self) -> [Request; 6] {
+        let scope = self.scope();
+        [
+            Ask::Page.at(&scope.entry()),
+            Ask::Robots.at(&Self::robots_place()),
+            Ask::Document.at(&scope.under_base("agents.md")),
+            Ask::Document.at(&Place::path("/.well-known/agent.json")),
+            Ask::Sitemap.at(&self.first_sitemap()),
+            Ask::Document.at(&scope.under_base("llms.txt")),
+        ]
+    }
+
+    /// The methodology ranks a document that the site declares first, then `/readiness.md`, then a second page.
+    fn seventh_resource(&mut self) -> Vec<Request> {
+        if self.settings.budget != Budget::Methodology {
+            return Vec::new();
+        }
+        let entry = self.entry_page();
+        let declared = entry.into_iter().flat_map(|entry| entry.declared_documents.iter());
+        let readiness = self.scope().under_base("readiness.md");
+        let guide_links_readiness = match self.document(Ask::Document, &self.scope().under_base("agents.md")) {
+            Ok(Lookup::Found(guide)) => self.markdown_links(guide).any(|(place, _)| place == readiness),
+            _ => false,
+        };
+        let document = declared.chain(guide_links_readiness.then_some(&readiness)).find(|place| place.is_on_site());
+        let request =
+            document.map(|place| Ask::Document.at(place)).or_else(|| Some(Ask::Page.at(&self.second_page()?)));
+        // The entry page's own links are known only once it is closed.
+        if entry.is_none() && !self.open_pages.is_empty() {
+            let batch = self.work_on_open_pages();
+            return if batch.is_empty() { self.seventh_resource() } else { batch };
+        }
+        if let Some(request) = request.as_ref().filter(|request| request.ask == Ask::Page) {
+            self.sample.take_only(request.place.clone());
+        }
+        self.unasked(request)
+    }
+
+    fn further_sitemaps(&mut self) -> Vec<Request> {
+        if self.settings.budget.is_strict() {
+            return Vec::new();
+        }
+        // How the site answers an unknown path decides what its other answers mean, so that comes early.
+        let unknown = Ask::Document.at(&self.unknown_place());
+        let llms_txt = self.llms_txt().err();
+        let gaps = self.sitemaps().gaps;
+        self.unasked(gaps.iter().chain(&llms_txt).filter_map(|gap| gap.request()).chain([unknown]))
+    }
+
+    fn wanted_by_site_checks(&mut self) -> Vec<Request> {
+        if self.settings.budget.is_strict() {
+            return Vec::new();
+        }
+        let gaps = Check::all().flat_map(|check| match check.run {
+            Run::Site(run) => Outcome::settle(run(self)).gaps,
+            _ => Vec::new(),
+        });
+        self.unasked(gaps.filter_map(|gap| gap.request()))
+    }
+
+    pub(super) fn unasked(&self, requests: impl IntoIterator<Item = Request>) -> Vec<Request> {
+        requests.into_iter().filter(|request| !self.answers.contains_key(request)).collect()
+    }
+
+    /// Why a request must not be sent. The collector holds to the rules on addresses as well, on every hop.
+    fn refusal(&self, request: &Request) -> Option<Cause> {
+        if let Some(cause) = self.out_of_reach(&request.place) {
+            return Some(cause);
+        }
+        if self.settings.owner || !request.place.is_on_site() || request.ask == Ask::Robots {
+            return None;
+        }
+        let closed = |why: &str| Some(Cause::OffLimits(format!("robots.txt {why}; if the site is yours, add --owner")));
+        match self.answer(Ask::Robots, &Self::robots_place()) {
+            Err(gap) => Some(gap.cause),
+            // RFC 9309 §2.3.1.4: an unreachable file closes the site.
+            Ok(file) if file.wall.is_none() && (file.status >= 500 || file.status == 429) => {
+                closed(&format!("answers HTTP {}, which closes the site to crawlers", file.status))
+            }
+            Ok(_) => match self.robots() {
+                Ok(Some(robots)) if !robots.allows(OWN_TOKEN, request.place.as_str()) => {
+                    closed("closes it to Porchlight")
+                }
+                _ => None,
+            },
+        }
+    }
+}

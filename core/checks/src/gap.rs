@@ -1,0 +1,90 @@
+//! Missing evidence. A gap can only ever make a check inconclusive: never a pass, never a defect of the site.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Ask, Limit, Place, Request};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub place: Place,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// Not requested so far. The planner reads these gaps as its list of what to request next.
+    NotFetched(Ask),
+    OverBudget(Limit),
+    TimedOut,
+    /// No answer: the text names the DNS, connection or TLS error.
+    Unreachable(String),
+    /// The connection ended in the middle of the body.
+    CutShort,
+    /// A login wall, a challenge or a rate limit stood in the way.
+    Blocked(String),
+    /// The answer was an error, which the check in charge of that place reports.
+    Broken(String),
+    ParserLimit(String),
+    /// The rules on where requests may go kept this one from being sent.
+    OffLimits(String),
+    /// The served page is an empty shell and no browser rendered it.
+    AppShell,
+    /// The evidence is complete, but does not settle the question.
+    Unsettled(String),
+}
+
+impl Gap {
+    pub(crate) fn new(place: &Place, cause: Cause) -> Self {
+        Self { place: place.clone(), cause }
+    }
+
+    /// The request that would close this gap, if it has not been tried.
+    pub(crate) fn request(&self) -> Option<Request> {
+        match &self.cause {
+            Cause::NotFetched(ask) => Some(ask.clone().at(&self.place)),
+            _ => None,
+        }
+    }
+}
+
+impl Cause {
+    /// Whether the scan tried to get the evidence and failed, as opposed to leaving it out by design.
+    pub(crate) fn is_failure_to_collect(&self) -> bool {
+        match self {
+            Self::OverBudget(_)
+            | Self::TimedOut
+            | Self::Unreachable(_)
+            | Self::CutShort
+            | Self::Blocked(_)
+            | Self::ParserLimit(_) => true,
+            Self::NotFetched(_) | Self::Broken(_) | Self::OffLimits(_) | Self::AppShell | Self::Unsettled(_) => false,
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotFetched(_) => out.write_str("not requested within this budget"),
+            Self::OverBudget(limit) => write!(out, "stopped by the budget's limit on {limit}"),
+            Self::TimedOut => out.write_str("no answer in time"),
+            Self::CutShort => out.write_str("the connection ended before the body did"),
+            Self::AppShell => out.write_str("an empty app shell, which only a browser can fill (use --render)"),
+            Self::Unreachable(why)
+            | Self::Blocked(why)
+            | Self::Broken(why)
+            | Self::ParserLimit(why)
+            | Self::OffLimits(why)
+            | Self::Unsettled(why) => out.write_str(why),
+        }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.place, self.cause)
+    }
+}

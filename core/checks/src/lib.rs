@@ -1,0 +1,46 @@
+//! Porchlight's judgement of a website, as pure functions: no I/O, no clock, no async.
+//!
+//! [`Evidence::advance`] names the next requests, a collector answers them, and [`Assessment::of`] runs every
+//! [`Check`] over the result. A [`Baseline`] remembers one assessment so that [`Comparison::of`] can say what got
+//! worse in the next.
+
+mod agents;
+mod assessment;
+mod baseline;
+mod budget;
+mod capture;
+mod check;
+mod checks;
+mod compare;
+mod evidence;
+mod finding;
+mod gap;
+pub mod limits;
+mod methodology;
+mod outcome;
+mod parse;
+mod place;
+mod problem;
+mod request;
+mod scope;
+mod settings;
+#[cfg(test)]
+mod testing;
+
+pub use agents::{Agent, Obeys, Purpose};
+pub use assessment::{Assessment, CheckResult, PageSummary};
+pub use baseline::{Baseline, BaselineError};
+pub use budget::{Budget, Limit, Usage};
+pub use capture::{Capture, Headers, Redirect, Wire};
+pub use check::{Check, Level};
+pub use compare::{Change, Comparison, Verdict};
+pub use evidence::{Evidence, Obstacle, ObstacleKind, Reading};
+pub use finding::{Finding, Severity};
+pub use gap::{Cause, Gap};
+pub use methodology::{Category, Profile, Role, Row};
+pub use outcome::{Basis, Outcome, Status};
+pub use place::Place;
+pub use problem::Problem;
+pub use request::{Answer, Ask, Reply, Request};
+pub use scope::{Scope, TargetKind, is_loopback, is_public_address, is_reserved_name};
+pub use settings::{MaxPages, Settings};

@@ -1,0 +1,29 @@
+//! Every cap on size, nesting and count that does not depend on the budget. `docs/limits.md` lists them for users.
+
+const MIB: usize = 1 << 20;
+
+/// A page or document, as transferred and as decoded.
+pub const BODY_BYTES: usize = 16 * MIB;
+/// One byte past the sitemap protocol's 50 MiB, so that an oversized file can be told from a full one.
+pub const SITEMAP_BYTES: usize = 50 * MIB + 1;
+/// RFC 9309 §2.5 lets crawlers stop reading here.
+pub(crate) const ROBOTS_BYTES: usize = 500 * 1024;
+
+pub(crate) const HTML_DEPTH: usize = 512;
+pub(crate) const HTML_NODES: usize = 1_000_000;
+pub(crate) const XML_DEPTH: usize = 64;
+
+/// What `--max-pages all` means.
+pub(crate) const PAGES: usize = 50_000;
+/// Clicks from a listed page. Endless calendars and pagers end here.
+pub(crate) const LINK_DEPTH: usize = 40;
+pub(crate) const LINKS_PER_PAGE: usize = 20_000;
+pub(crate) const URL_BYTES: usize = 2_048;
+/// Links outside the sample that are tried, for each page of the sample.
+pub(crate) const LINK_PROBES_PER_PAGE: usize = 10;
+pub(crate) const SITEMAP_FILES: usize = 25;
+/// Pages whose parsed form is held at one time.
+pub(crate) const PAGES_PER_BATCH: usize = 32;
+
+pub(crate) const FINDINGS_PER_PAGE: usize = 200;
+pub(crate) const QUOTE_CHARS: usize = 160;

@@ -1,0 +1,43 @@
+//! An HTML page as a model. The tree is built once, read here and dropped.
+
+pub(crate) mod dom;
+pub(crate) mod head;
+pub(crate) mod layout;
+pub(crate) mod links;
+pub(crate) mod outline;
+pub(crate) mod substance;
+
+use url::Url;
+
+use self::dom::Dom;
+use self::head::Head;
+use self::links::Anchor;
+use self::outline::Outline;
+use self::substance::Substance;
+use crate::{Cause, Scope};
+
+#[derive(Clone, Debug)]
+pub(crate) struct HtmlDoc {
+    /// What relative references resolve against.
+    pub base: Url,
+    pub head: Head,
+    pub outline: Outline,
+    pub substance: Substance,
+    pub anchors: Vec<Anchor>,
+}
+
+impl HtmlDoc {
+    /// `url` is the page's public address.
+    pub fn parse(html: &str, url: &Url, scope: &Scope) -> Result<Self, Cause> {
+        let dom = Dom::parse(html)?;
+        let stated_base = dom.named("base").find_map(|base| url.join(base.attribute("href")?).ok());
+        let base = stated_base.unwrap_or_else(|| url.clone());
+        Ok(Self {
+            head: Head::of(&dom),
+            outline: Outline::of(&dom),
+            substance: Substance::of(&dom),
+            anchors: links::anchors(&dom, &base, scope),
+            base,
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! The `Link` header (RFC 8288).
+
+use crate::Headers;
+
+/// A typed link, from a header or from a `<link>` element.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Relation {
+    /// As written.
+    pub href: String,
+    /// Lower case, separated by spaces.
+    pub rel: String,
+    /// Lower case; empty when not given.
+    pub media_type: String,
+}
+
+impl Relation {
+    pub fn is(&self, rel: &str) -> bool {
+        self.rel.split_whitespace().any(|own| own == rel)
+    }
+}
+
+pub(crate) fn parse(headers: &Headers) -> Vec<Relation> {
+    headers.all("link").flat_map(|value| split_outside_quotes(value, ',')).filter_map(relation).collect()
+}
+
+fn relation(member: &str) -> Option<Relation> {
+    let (href, parameters) = member.trim().strip_prefix('<')?.split_once('>')?;
+    let parameter = |wanted: &str| {
+        let mut pairs = split_outside_quotes(parameters, ';').filter_map(|pair| pair.split_once('='));
+        let found = pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted));
+        found.map(|(_, value)| value.trim().trim_matches('"').to_ascii_lowercase()).unwrap_or_default()
+    };
+    Some(Relation { href: href.trim().to_owned(), rel: parameter("rel"), media_type: parameter("type") })
+}
+
+fn split_outside_quotes(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let (mut closer, mut escaped) = (None, false);
+    text.split(move |c| {
+        match (closer, c) {
+            _ if std::mem::take(&mut escaped) => {}
+            (Some('"'), '\\') => escaped = true,
+            (Some(end), _) if c == end => closer = None,
+            (None, '"') => closer = Some('"'),
+            (None, '<') => closer = Some('>'),
+            (None, _) => return c == separator,
+            _ => {}
+        }
+        false
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commas_in_urls_and_quotes_separate_nothing() {
+        let value = br#"</a,b>; title="x, \"y\"; rel=no"; REL="Service-Desc next", junk, </c>;rel=alternate;type=text/markdown"#;
+        let links = parse(&Headers::new([("Link", &value[..])]));
+        assert_eq!(links.iter().map(|link| link.href.as_str()).collect::<Vec<_>>(), ["/a,b", "/c"]);
+        assert!(links[0].is("service-desc") && links[0].is("next"));
+        assert_eq!(links[1].media_type, "text/markdown");
+    }
+}

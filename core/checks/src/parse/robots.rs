@@ -1,0 +1,238 @@
+//! robots.txt as RFC 9309 reads it, with Google's leniency for typos. Each line keeps its number, for evidence.
+//!
+//! Matching is our own: `texting_robots` exposes neither groups nor lines. It serves as an oracle in the tests.
+
+use super::robots_pattern::{matches, normalise};
+use crate::limits;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Robots {
+    pub groups: Vec<Group>,
+    pub sitemaps: Vec<Line>,
+    /// Records that are neither rules nor sitemaps, such as `Content-Signal`, wherever they stand.
+    pub extensions: Vec<Extension>,
+    pub oddities: Vec<(Oddity, Line)>,
+    /// Whether the file goes on past what crawlers must read.
+    pub oversized: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Group {
+    /// Lower-case tokens, or `*`.
+    pub agents: Vec<String>,
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub allow: bool,
+    pub pattern: String,
+    pub line: Line,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Extension {
+    /// Lower case.
+    pub name: String,
+    /// An index into `groups`; `None` before the first group.
+    pub group: Option<usize>,
+    pub line: Line,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    pub number: usize,
+    pub name: String,
+    pub value: String,
+}
+
+/// Lines on which crawlers disagree, or that do nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Oddity {
+    Typo,
+    RuleOutsideGroup,
+    MalformedToken,
+    PatternNeverMatches,
+}
+
+impl Line {
+    pub fn quoted(&self) -> String {
+        format!("line {}: {}: {}", self.number, self.name, self.value)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
+    UserAgent,
+    Allow,
+    Disallow,
+    Sitemap,
+}
+
+/// The right spelling first.
+const SPELLINGS: [(Key, &[&str]); 4] = [
+    (Key::UserAgent, &["user-agent", "useragent", "user agent"]),
+    (Key::Allow, &["allow"]),
+    (Key::Disallow, &["disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"]),
+    (Key::Sitemap, &["sitemap", "site-map"]),
+];
+
+impl Robots {
+    pub fn parse(text: &str) -> Self {
+        let mut robots = Self { oversized: text.len() > limits::ROBOTS_BYTES, ..Self::default() };
+        let mut text = &text[..text.floor_char_boundary(limits::ROBOTS_BYTES)];
+        if robots.oversized {
+            text = &text[..text.rfind(['\n', '\r']).unwrap_or(0)];
+        }
+        let mut naming_agents = false;
+        for (index, written) in text.lines().flat_map(|line| line.split('\r')).enumerate() {
+            let Some((line, has_colon)) = split_line(index + 1, written) else { continue };
+            let name = line.name.to_ascii_lowercase();
+            let known = SPELLINGS.iter().find(|(_, spellings)| spellings.iter().any(|own| name.starts_with(own)));
+            let Some(&(key, spellings)) = known else {
+                if has_colon {
+                    robots.extensions.push(Extension { name, group: robots.groups.len().checked_sub(1), line });
+                }
+                continue;
+            };
+            if name != spellings[0] || !has_colon {
+                robots.oddities.push((Oddity::Typo, line.clone()));
+            }
+            match key {
+                Key::Sitemap => robots.sitemaps.push(line),
+                Key::UserAgent => robots.add_agent(line, !std::mem::replace(&mut naming_agents, true)),
+                Key::Allow | Key::Disallow => {
+                    naming_agents = false;
+                    robots.add_rule(line, key == Key::Allow);
+                }
+            }
+        }
+        robots
+    }
+
+    fn add_agent(&mut self, line: Line, starts_group: bool) {
+        if starts_group {
+            self.groups.push(Group::default());
+        }
+        let token = match line.value.split_whitespace().next() {
+            Some("*") => "*",
+            _ => line.value.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').next().unwrap_or(""),
+        };
+        if let Some(group) = self.groups.last_mut() {
+            group.agents.push(token.to_ascii_lowercase());
+        }
+        if token != line.value {
+            self.oddities.push((Oddity::MalformedToken, line));
+        }
+    }
+
+    fn add_rule(&mut self, line: Line, allow: bool) {
+        let Some(group) = self.groups.last_mut() else {
+            return self.oddities.push((Oddity::RuleOutsideGroup, line));
+        };
+        if line.value.starts_with(['/', '*']) {
+            group.rules.push(Rule { allow, pattern: normalise(&line.value), line });
+        } else if !line.value.is_empty() {
+            self.oddities.push((Oddity::PatternNeverMatches, line));
+        }
+    }
+
+    pub fn names(&self, token: &str) -> bool {
+        self.groups.iter().any(|group| group.names(token))
+    }
+
+    /// The rule that decides a path and query for one agent. With none, the path is allowed.
+    pub fn deciding_rule(&self, token: &str, path: &str) -> Option<&Rule> {
+        // Apple documents that its crawler follows Googlebot's group when it has none of its own.
+        let stand_in = if token.eq_ignore_ascii_case("Applebot") { "Googlebot" } else { "*" };
+        let token = [token, stand_in].into_iter().find(|token| self.names(token)).unwrap_or("*");
+        let path = normalise(path);
+        let rules = self.groups.iter().filter(|group| group.names(token)).flat_map(|group| &group.rules);
+        rules
+            .filter(|rule| path != "/robots.txt" && matches(&rule.pattern, &path))
+            .max_by_key(|rule| (rule.pattern.len(), rule.allow))
+    }
+
+    pub fn allows(&self, token: &str, path: &str) -> bool {
+        self.deciding_rule(token, path).is_none_or(|rule| rule.allow)
+    }
+}
+
+impl Group {
+    fn names(&self, token: &str) -> bool {
+        self.agents.iter().any(|own| own.eq_ignore_ascii_case(token))
+    }
+}
+
+/// The record on a line, and whether it had its colon. Google reads `Disallow /a` too.
+fn split_line(number: usize, written: &str) -> Option<(Line, bool)> {
+    let record = written.split('#').next()?.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let without_colon = || record.split_once([' ', '\t']).filter(|(_, value)| !value.trim().contains([' ', '\t']));
+    let (name, value) = record.split_once(':').or_else(without_colon)?;
+    Some((Line { number, name: name.trim().to_owned(), value: value.trim().to_owned() }, record.contains(':')))
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+
+    use super::*;
+    use crate::testing::shared_lines;
+
+    #[test]
+    fn a_named_group_inherits_nothing_and_groups_merge() {
+        let robots = Robots::parse(
+            "User-agent: *\rDisallow: /a\r\nuser-agent: GPTBot/1.4\nDisallow: /b\n\nUSER-AGENT: gptbot\nDisallow: /c # x",
+        );
+        assert_eq!(["/a", "/b", "/c"].map(|path| robots.allows("GPTBot", path)), [true, false, false]);
+        assert_eq!(["/a", "/b"].map(|path| robots.allows("GPT", path)), [false, true]);
+        assert_eq!(robots.deciding_rule("GPTBot", "/c").unwrap().line.number, 7);
+    }
+
+    #[test]
+    fn the_longest_pattern_wins_and_allow_wins_a_tie() {
+        let robots = Robots::parse("User-agent: *\nDisallow: /\nAllow: /a\nDisallow: /a\nDisallow: /a/b");
+        assert_eq!(["/", "/a", "/a/b", "/robots.txt"].map(|path| robots.allows("x", path)), [false, true, false, true]);
+    }
+
+    #[test]
+    fn typos_are_obeyed_and_noted() {
+        let robots =
+            Robots::parse("Disallow: /early\nUseragent: *\nDisalow: /a\nDisallow /b\nDisallow: https://x.example/c");
+        assert_eq!(["/early", "/a", "/b"].map(|path| robots.allows("x", path)), [true, false, false]);
+        let oddities: Vec<_> = robots.oddities.iter().map(|(oddity, _)| *oddity).collect();
+        use Oddity::*;
+        assert_eq!(oddities, [RuleOutsideGroup, Typo, Typo, Typo, PatternNeverMatches]);
+    }
+
+    #[test]
+    fn agrees_with_texting_robots_on_generated_files() {
+        use proptest::prelude::*;
+        let rule = ("Allow|Disallow", "/[ab/*]{0,4}").prop_map(|(key, pattern)| format!("{key}: {pattern}\n"));
+        let file = proptest::collection::vec(rule, 0..6).prop_map(|rules| format!("User-agent: *\n{}", rules.concat()));
+        crate::testing::seeded_runner()
+            .run(&(file, "/[ab][ab/]{0,4}"), |(file, path)| {
+                let oracle = texting_robots::Robot::new("x", file.as_bytes()).unwrap();
+                prop_assert_eq!(Robots::parse(&file).allows("x", &path), oracle.allowed(&path));
+                Ok(())
+            })
+            .unwrap();
+    }
+
+    #[test]
+    #[ignore = "needs the outside test data"]
+    fn passes_googles_cases_wherever_the_rfc_agrees() {
+        let cases = shared_lines("data/web/robots/cases.jsonl");
+        let mut wrong = Vec::new();
+        for case in cases.iter().filter(|case| case["rfc_differs"] == false) {
+            let text = |key: &str| case[key].as_str().unwrap_or("");
+            let bytes = [text("robots").as_bytes(), &BASE64_STANDARD.decode(text("robots_b64")).unwrap()].concat();
+            let url = url::Url::parse(text("url")).unwrap();
+            let path = &url[url::Position::BeforePath..url::Position::AfterQuery];
+            if Robots::parse(&String::from_utf8_lossy(&bytes)).allows(text("agent"), path) != case["allowed"] {
+                wrong.push(text("id"));
+            }
+        }
+        assert!(cases.len() > 100 && wrong.is_empty(), "{wrong:?}");
+    }
+}

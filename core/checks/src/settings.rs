@@ -1,0 +1,125 @@
+//! What the user decided about a scan before it began.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Budget, Place, Profile, Scope, TargetKind, limits};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    pub(crate) scope: Scope,
+    /// The only clock that checks see.
+    pub(crate) started: Timestamp,
+    pub budget: Budget,
+    pub max_pages: MaxPages,
+    /// Detected from the site when `None`.
+    pub profile: Option<Profile>,
+    /// The owner's scan is not bound by robots.txt.
+    pub owner: bool,
+    /// Pages that are always examined.
+    pub pinned: Vec<Place>,
+    /// A folder's HTML files, relative to it, so that pages which nothing links to are examined too.
+    pub files: Vec<String>,
+}
+
+impl Settings {
+    pub fn new(scope: Scope, started: Timestamp) -> Self {
+        Self {
+            started,
+            budget: Budget::default(),
+            max_pages: if scope.kind() == TargetKind::Folder { MaxPages::All } else { MaxPages::default() },
+            profile: None,
+            owner: scope.kind() != TargetKind::Remote,
+            pinned: Vec::new(),
+            files: Vec::new(),
+            scope,
+        }
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// Whether the target only stands in for the site, so that its address says nothing about the public one.
+    pub(crate) fn is_stand_in(&self) -> bool {
+        self.scope.kind() != TargetKind::Remote
+    }
+
+    pub fn started(&self) -> Timestamp {
+        self.started
+    }
+}
+
+/// The size of the sample, written as a number or as `all`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Written", try_from = "Written")]
+pub enum MaxPages {
+    All,
+    Count(usize),
+}
+
+impl MaxPages {
+    pub fn count(self) -> usize {
+        match self {
+            Self::All => limits::PAGES,
+            Self::Count(count) => count.min(limits::PAGES),
+        }
+    }
+}
+
+impl Default for MaxPages {
+    fn default() -> Self {
+        Self::Count(50)
+    }
+}
+
+impl FromStr for MaxPages {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(count @ 1..) => Ok(Self::Count(count)),
+            _ if text == "all" => Ok(Self::All),
+            _ => Err("give a number from 1 up, or `all`".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for MaxPages {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => out.write_str("all"),
+            Self::Count(count) => count.fmt(out),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "give a number from 1 up, or \"all\"")]
+enum Written {
+    Number(usize),
+    Word(String),
+}
+
+impl From<MaxPages> for Written {
+    fn from(pages: MaxPages) -> Self {
+        match pages {
+            MaxPages::All => Self::Word(pages.to_string()),
+            MaxPages::Count(count) => Self::Number(count),
+        }
+    }
+}
+
+impl TryFrom<Written> for MaxPages {
+    type Error = String;
+
+    fn try_from(written: Written) -> Result<Self, String> {
+        match written {
+            Written::Number(count) => count.to_string().parse(),
+            Written::Word(word) => word.parse(),
+        }
+    }
+}
