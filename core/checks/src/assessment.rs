@@ -63,7 +63,7 @@ impl Assessment {
         let knows_origin = settings.scope.public_is_stated() || !settings.is_stand_in();
         Self {
             public_origin: knows_origin.then(|| settings.scope.public().clone()),
-            profile: settings.profile.unwrap_or(Profile::Web),
+            profile: evidence.profile(),
             budget: settings.budget,
             usage: evidence.usage(),
             results: results.collect(),

@@ -32,6 +32,10 @@ pub enum Cause {
     OffLimits(String),
     /// The served page is an empty shell and no browser rendered it.
     AppShell,
+    /// Rendering is off, or the page is not among those rendered.
+    NotRendered,
+    /// There is no browser, or it crashed or hung. The text says what to do.
+    BrowserFailed(String),
     /// The evidence is complete, but does not settle the question.
     Unsettled(String),
 }
@@ -59,8 +63,14 @@ impl Cause {
             | Self::Unreachable(_)
             | Self::CutShort
             | Self::Blocked(_)
+            | Self::BrowserFailed(_)
             | Self::ParserLimit(_) => true,
-            Self::NotFetched(_) | Self::Broken(_) | Self::OffLimits(_) | Self::AppShell | Self::Unsettled(_) => false,
+            Self::NotFetched(_)
+            | Self::Broken(_)
+            | Self::OffLimits(_)
+            | Self::AppShell
+            | Self::NotRendered
+            | Self::Unsettled(_) => false,
         }
     }
 }
@@ -73,7 +83,9 @@ impl fmt::Display for Cause {
             Self::TimedOut => out.write_str("no answer in time"),
             Self::CutShort => out.write_str("the connection ended before the body did"),
             Self::AppShell => out.write_str("an empty app shell, which only a browser can fill (use --render)"),
-            Self::Unreachable(why)
+            Self::NotRendered => out.write_str("no browser rendered it (use --render)"),
+            Self::BrowserFailed(why)
+            | Self::Unreachable(why)
             | Self::Blocked(why)
             | Self::Broken(why)
             | Self::ParserLimit(why)

@@ -13,6 +13,7 @@ mod check;
 mod checks;
 mod compare;
 mod evidence;
+mod facts;
 mod finding;
 mod gap;
 pub mod limits;
@@ -21,9 +22,11 @@ mod outcome;
 mod parse;
 mod place;
 mod problem;
+mod protocols;
 mod request;
 mod scope;
 mod settings;
+pub mod snapshot;
 #[cfg(test)]
 mod testing;
 
@@ -43,4 +46,4 @@ pub use place::Place;
 pub use problem::Problem;
 pub use request::{Answer, Ask, Reply, Request};
 pub use scope::{Scope, TargetKind, is_loopback, is_public_address, is_reserved_name};
-pub use settings::{MaxPages, Settings};
+pub use settings::{MaxPages, Render, Settings};

@@ -24,6 +24,8 @@ pub(crate) const LINK_PROBES_PER_PAGE: usize = 10;
 pub(crate) const SITEMAP_FILES: usize = 25;
 /// Pages whose parsed form is held at one time.
 pub(crate) const PAGES_PER_BATCH: usize = 32;
+/// Pages rendered by a scan that is compared with no other.
+pub(crate) const RENDERED_PAGES: usize = 12;
 
 pub(crate) const FINDINGS_PER_PAGE: usize = 200;
 pub(crate) const QUOTE_CHARS: usize = 160;

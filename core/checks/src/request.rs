@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::snapshot::Snapshot;
 use crate::{Capture, Cause, Place, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub enum Ask {
     Document,
     /// Only whether the place answers. No body is kept.
     Link,
+    /// The page as a browser shows it once its scripts have run.
+    Render,
 }
 
 impl Ask {
@@ -34,7 +37,7 @@ impl Ask {
     /// The value of the `Accept` header.
     pub fn accept(&self) -> &'static str {
         match self {
-            Self::Page => "text/html, application/xhtml+xml, */*;q=0.8",
+            Self::Page | Self::Render => "text/html, application/xhtml+xml, */*;q=0.8",
             Self::Robots | Self::Sitemap | Self::Document | Self::Link => "*/*",
         }
     }
@@ -58,6 +61,7 @@ impl Ask {
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
     Http(Capture),
+    Rendered(Snapshot),
 }
 
 /// What came back, or why nothing did.

@@ -19,6 +19,7 @@ pub struct Settings {
     pub profile: Option<Profile>,
     /// The owner's scan is not bound by robots.txt.
     pub owner: bool,
+    pub render: Render,
     /// Pages that are always examined.
     pub pinned: Vec<Place>,
     /// A folder's HTML files, relative to it, so that pages which nothing links to are examined too.
@@ -33,6 +34,7 @@ impl Settings {
             max_pages: if scope.kind() == TargetKind::Folder { MaxPages::All } else { MaxPages::default() },
             profile: None,
             owner: scope.kind() != TargetKind::Remote,
+            render: Render::Off,
             pinned: Vec::new(),
             files: Vec::new(),
             scope,
@@ -51,6 +53,17 @@ impl Settings {
     pub fn started(&self) -> Timestamp {
         self.started
     }
+}
+
+/// Which pages a browser renders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Render {
+    Off,
+    /// The first few pages. Where the browser fails, the served HTML is judged.
+    FirstPages,
+    /// Every page, as a comparison needs. Where the browser fails, the page is not judged.
+    EveryPage,
 }
 
 /// The size of the sample, written as a number or as `all`.

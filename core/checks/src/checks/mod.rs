@@ -2,12 +2,16 @@
 
 pub(crate) mod access;
 pub(crate) mod content;
+pub(crate) mod interaction;
+pub(crate) mod meaning;
+pub(crate) mod protocols;
 
 use std::sync::LazyLock;
 
 use crate::Check;
 
-const FAMILIES: &[&[Check]] = &[access::CHECKS, content::CHECKS];
+const FAMILIES: &[&[Check]] =
+    &[access::CHECKS, content::CHECKS, interaction::CHECKS, meaning::CHECKS, protocols::CHECKS];
 
 /// The methodology's rows in their order, then the checks beyond them.
 pub(crate) static CHECKS: LazyLock<Vec<&'static Check>> = LazyLock::new(|| {

@@ -18,7 +18,7 @@ pub(crate) use documents::Lookup;
 pub(crate) use links::Reach;
 pub use obstacle::{Obstacle, ObstacleKind};
 pub(crate) use page::{Page, PageRecord};
-pub(crate) use resource::{Body, Resource};
+pub(crate) use resource::{Body, Rendered, Resource};
 pub(crate) use visits::Visit;
 
 use self::links::LinkIndex;
@@ -41,6 +41,8 @@ pub struct Evidence {
     required: BTreeSet<Place>,
     baseline: Option<Arc<Baseline>>,
     link_index: OnceLock<Arc<LinkIndex>>,
+    /// The pages that were chosen for the browser.
+    rendered: BTreeSet<Place>,
     usage: Usage,
 }
 
@@ -57,6 +59,7 @@ impl Reading {
     pub fn of(request: Request, answer: Answer, scope: &Scope, keep_raw: bool) -> Self {
         let resource = match &answer {
             Ok(Reply::Http(capture)) => Ok(Arc::new(Resource::read(&request, capture, scope))),
+            Ok(Reply::Rendered(snapshot)) => Resource::rendered(&request.place, snapshot.clone(), scope).map(Arc::new),
             Err(cause) => Err(cause.clone()),
         };
         Self { request, resource, raw: keep_raw.then_some(answer) }
@@ -75,6 +78,7 @@ impl Evidence {
             required: BTreeSet::new(),
             baseline: None,
             link_index: OnceLock::new(),
+            rendered: BTreeSet::new(),
             usage: Usage::default(),
         }
     }

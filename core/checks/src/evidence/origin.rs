@@ -76,6 +76,7 @@ impl Evidence {
         self.answers.clear();
         self.open_pages.clear();
         self.visits.clear();
+        self.rendered.clear();
         for (request, answer) in first_answers {
             let relative = request.place.as_str().strip_prefix(before.public().path());
             let place: Place =

@@ -1,9 +1,12 @@
 //! A page as its checks see it, and the little that is kept of it afterwards.
 
-use super::{Body, Evidence, Resource};
+use std::sync::Arc;
+
+use super::{Body, Evidence, Rendered, Resource};
+use crate::facts::Facts;
 use crate::parse::html::HtmlDoc;
 use crate::parse::link_header::{self, Relation};
-use crate::{Cause, Gap, Outcome, Place};
+use crate::{Ask, Cause, Gap, Outcome, Place, Render};
 
 /// Relations whose target describes the site to a program.
 const DECLARING_RELATIONS: [&str; 2] = ["api-catalog", "service-desc"];
@@ -20,13 +23,29 @@ impl<'a> Page<'a> {
         self.response.html().map_err(|gap| Gap::new(self.place, gap.cause))
     }
 
-    /// The page as a visitor gets it.
+    /// What the browser made of the page. `None` if it is not among the pages that this scan renders.
+    pub fn rendered(&self) -> Result<Option<&'a Rendered>, Gap> {
+        if !self.evidence.rendered.contains(self.place) {
+            return Ok(None);
+        }
+        match &self.evidence.answer(Ask::Render, self.place)?.body {
+            Body::Rendered(rendered) => Ok(Some(rendered)),
+            _ => Err(Gap::new(self.place, Cause::NotRendered)),
+        }
+    }
+
+    /// The page as a visitor gets it: rendered when there is a render, otherwise as served.
     ///
     /// # Errors
-    /// A [`Gap`] for an empty app shell as well: what its script would draw is unknown.
+    /// A [`Gap`] for an empty app shell without a render as well: what its script would draw is unknown.
     pub fn html(&self) -> Result<&'a HtmlDoc, Gap> {
         let served = self.served()?;
-        if served.substance.is_app_shell() { Err(Gap::new(self.place, Cause::AppShell)) } else { Ok(served) }
+        match self.rendered() {
+            Ok(Some(rendered)) => Ok(&rendered.html),
+            Err(gap) if gap.request().is_some() || self.evidence.settings.render == Render::EveryPage => Err(gap),
+            _ if served.substance.is_app_shell() => Err(Gap::new(self.place, Cause::AppShell)),
+            _ => Ok(served),
+        }
     }
 }
 
@@ -36,6 +55,8 @@ pub(crate) struct PageRecord {
     pub status: u16,
     /// Why the page could not be read, if it could not.
     pub gap: Option<Gap>,
+    /// Of the page as a visitor gets it.
+    pub facts: Result<Arc<Facts>, Gap>,
     /// One for each check that runs on a page, in the order of the list.
     pub outcomes: Vec<Outcome>,
     /// Places on the site that a crawler would follow from here. Sorted, without repeats.
@@ -69,6 +90,7 @@ impl PageRecord {
             place: page.place.clone(),
             status: page.response.status,
             gap: page.served().err(),
+            facts: page.html().map(|html| html.facts.clone()),
             outcomes,
             links,
             declared_documents: declared.map(|(_, place)| place.clone()).collect(),

@@ -4,6 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::capture::{EncodingFault, Text};
@@ -13,6 +15,7 @@ use crate::parse::robots::Robots;
 use crate::parse::sitemap::Sitemap;
 use crate::parse::skim::{Skim, looks_like_html};
 use crate::parse::wall::Wall;
+use crate::snapshot::Snapshot;
 use crate::{Ask, Capture, Cause, Gap, Headers, Place, Redirect, Request, Scope};
 
 #[derive(Debug)]
@@ -52,7 +55,25 @@ pub(crate) enum Body {
     Links(Vec<Place>),
     Robots(Robots),
     Sitemap(Sitemap),
-    Text(String, OnceLock<Markdown>),
+    Text(Box<Document>),
+    Rendered(Box<Rendered>),
+}
+
+/// A text file, parsed when a check first asks for it in that form.
+#[derive(Debug)]
+pub(crate) struct Document {
+    text: String,
+    /// Of the bytes as served, which is what a published digest refers to.
+    sha256: [u8; 32],
+    markdown: OnceLock<Markdown>,
+    json: OnceLock<Result<Value, String>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Rendered {
+    pub html: HtmlDoc,
+    /// Without its markup, which `html` stands for.
+    pub snapshot: Snapshot,
 }
 
 impl Resource {
@@ -87,17 +108,51 @@ impl Resource {
             body: Body::Unread,
         };
         if resource.is_success() && resource.wall.is_none() {
-            resource.body = resource.parse(&request.ask, text.content, scope);
+            resource.body = resource.parse(&request.ask, text.content, &capture.body, scope);
         }
         if request.ask == Ask::Link { resource.without_body() } else { resource }
     }
 
-    fn parse(&mut self, ask: &Ask, text: String, scope: &Scope) -> Body {
+    pub fn rendered(place: &Place, mut snapshot: Snapshot, scope: &Scope) -> Result<Self, Cause> {
+        let html = HtmlDoc::parse(&std::mem::take(&mut snapshot.html), &scope.public_url(place), scope)?;
+        Ok(Self::holding(place, Body::Rendered(Box::new(Rendered { html, snapshot })), scope))
+    }
+
+    /// For evidence that did not come as an HTTP response.
+    fn holding(place: &Place, body: Body, scope: &Scope) -> Self {
+        Self {
+            place: place.clone(),
+            landed: place.clone(),
+            url: scope.public_url(place),
+            is_https: false,
+            status: 200,
+            headers: Headers::default(),
+            media_type: String::new(),
+            redirects: Vec::new(),
+            wire_bytes: 0,
+            cut: None,
+            wall: None,
+            is_html: false,
+            is_utf8: true,
+            is_utf16: false,
+            decoded_bytes: 0,
+            encoding_fault: None,
+            fingerprint: 0,
+            body,
+        }
+    }
+
+    fn parse(&mut self, ask: &Ask, text: String, bytes: &[u8], scope: &Scope) -> Body {
         match (ask, self.is_html) {
             (Ask::Page, true) => self.parse_page(&text, scope),
             (Ask::Robots, false) => Body::Robots(Robots::parse(&text)),
             (Ask::Sitemap, false) => Body::Sitemap(Sitemap::parse(&text, scope)),
-            (Ask::Document, false) => Body::Text(text, OnceLock::new()),
+            (Ask::Document, false) => Body::Text(Box::new(Document {
+                text,
+                sha256: Sha256::digest(bytes).into(),
+                markdown: OnceLock::new(),
+                json: OnceLock::new(),
+            })),
             _ => Body::Unread,
         }
     }
@@ -182,10 +237,34 @@ impl Resource {
         }
     }
 
-    pub fn markdown(&self) -> Result<&Markdown, Gap> {
+    fn document(&self) -> Result<&Document, Gap> {
         match self.whole()? {
-            Body::Text(text, parsed) => Ok(parsed.get_or_init(|| Markdown::parse(text))),
+            Body::Text(document) => Ok(document),
             _ => Err(self.unreadable("text")),
+        }
+    }
+
+    pub fn text(&self) -> Result<&str, Gap> {
+        Ok(&self.document()?.text)
+    }
+
+    pub fn sha256(&self) -> Result<[u8; 32], Gap> {
+        Ok(self.document()?.sha256)
+    }
+
+    pub fn markdown(&self) -> Result<&Markdown, Gap> {
+        let document = self.document()?;
+        Ok(document.markdown.get_or_init(|| Markdown::parse(&document.text)))
+    }
+
+    /// The inner error is the site's: the syntax error, with its line and column.
+    pub fn json(&self) -> Result<Result<&Value, &str>, Gap> {
+        let document = self.document()?;
+        match document.json.get_or_init(|| serde_json::from_str(&document.text).map_err(|error| error.to_string())) {
+            Err(error) if error.starts_with("recursion limit") => {
+                Err(Gap::new(&self.place, Cause::ParserLimit("JSON nested deeper than 128".to_owned())))
+            }
+            parsed => Ok(parsed.as_ref().map_err(String::as_str)),
         }
     }
 }

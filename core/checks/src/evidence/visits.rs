@@ -6,7 +6,7 @@ use super::{Evidence, Page, PageRecord, Resource};
 use crate::check::Run;
 use crate::outcome::Judged;
 use crate::parse::html::substance::MIN_CHARS;
-use crate::{Ask, Capture, Check, Gap, Outcome, Place, Request};
+use crate::{Ask, Budget, Capture, Check, Gap, Outcome, Place, Render, Request, limits};
 
 /// Redirects that a page's markup makes, one after another, before the chain counts as a loop.
 const MAX_FORWARDS: usize = 5;
@@ -131,6 +131,7 @@ impl Evidence {
             }
             Some(to) if to != *place => Visit::Forwards(to),
             _ => {
+                self.choose_for_rendering(place, &response);
                 self.open_pages
                     .insert(place.clone(), OpenPage { response, outcomes: vec![None; page_checks().count()] });
                 return;
@@ -138,6 +139,18 @@ impl Evidence {
         };
         self.answers.insert(Ask::Page.at(place), Ok(Arc::new(response.without_body())));
         self.visits.insert(place.clone(), visit);
+    }
+
+    fn choose_for_rendering(&mut self, place: &Place, response: &Resource) {
+        let room = match (self.settings.budget, self.settings.render) {
+            (Budget::Fixture, _) | (_, Render::Off) => 0,
+            (Budget::Methodology, _) => 1,
+            (Budget::Site, Render::FirstPages) => limits::RENDERED_PAGES,
+            (Budget::Site, Render::EveryPage) => usize::MAX,
+        };
+        if self.rendered.len() < room && response.cut.is_none() {
+            self.rendered.insert(place.clone());
+        }
     }
 
     /// Runs the checks of the open pages, closes those that are done, and returns what the others wait for.
@@ -149,7 +162,11 @@ impl Evidence {
             for (run, slot) in page_checks().zip(&mut open.outcomes).filter(|(_, slot)| slot.is_none()) {
                 let outcome = Outcome::settle(run(&page));
                 let wanted = self.unasked(
-                    outcome.gaps.iter().filter_map(Gap::request).filter(|_| !self.settings.budget.is_strict()),
+                    outcome
+                        .gaps
+                        .iter()
+                        .filter_map(Gap::request)
+                        .filter(|request| !self.settings.budget.is_strict() || request.ask == Ask::Render),
                 );
                 *slot = wanted.is_empty().then_some(outcome);
                 batch.extend(wanted);
@@ -165,6 +182,7 @@ impl Evidence {
     }
 
     fn close(&mut self, mut record: PageRecord, response: &Resource) {
+        self.answers.remove(&Ask::Render.at(&record.place));
         self.sample.note_links(&mut record.links);
         self.answers.insert(Ask::Page.at(&record.place), Ok(Arc::new(response.without_body())));
         self.visits.insert(record.place.clone(), Visit::Page(Arc::new(record)));

@@ -1,5 +1,6 @@
 //! An HTML page as a model. The tree is built once, read here and dropped.
 
+pub(crate) mod controls;
 pub(crate) mod dom;
 pub(crate) mod head;
 pub(crate) mod layout;
@@ -9,11 +10,15 @@ pub(crate) mod substance;
 
 use url::Url;
 
+use std::sync::Arc;
+
+use self::controls::Controls;
 use self::dom::Dom;
 use self::head::Head;
 use self::links::Anchor;
 use self::outline::Outline;
 use self::substance::Substance;
+use crate::facts::Facts;
 use crate::{Cause, Scope};
 
 #[derive(Clone, Debug)]
@@ -24,6 +29,8 @@ pub(crate) struct HtmlDoc {
     pub outline: Outline,
     pub substance: Substance,
     pub anchors: Vec<Anchor>,
+    pub controls: Controls,
+    pub facts: Arc<Facts>,
 }
 
 impl HtmlDoc {
@@ -32,8 +39,11 @@ impl HtmlDoc {
         let dom = Dom::parse(html)?;
         let stated_base = dom.named("base").find_map(|base| url.join(base.attribute("href")?).ok());
         let base = stated_base.unwrap_or_else(|| url.clone());
+        let head = Head::of(&dom);
         Ok(Self {
-            head: Head::of(&dom),
+            controls: Controls::of(&dom),
+            facts: Arc::new(Facts::of(&dom, &head, &base, scope)),
+            head,
             outline: Outline::of(&dom),
             substance: Substance::of(&dom),
             anchors: links::anchors(&dom, &base, scope),

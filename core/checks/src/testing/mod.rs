@@ -1,5 +1,7 @@
 //! A site in a table, for tests that need no server.
 
+mod corpus;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
@@ -165,6 +167,10 @@ impl Site {
     /// Follows redirects and holds to the budget's counts, as a collector does.
     fn answer(&self, request: &Request, settings: &Settings, used: &mut Usage) -> Answer {
         let (scope, total) = (settings.scope(), settings.budget.total(settings.max_pages.count()));
+        let variant = |prefix: &str| self.routes.get(&format!("{prefix} {}", request.place));
+        if request.ask == crate::Ask::Render {
+            return Self::render(variant("rendered").or(self.routes.get(request.place.as_str())), variant("snapshot"));
+        }
         let not_found = Response::html("<title>Not found</title>").status(404);
         let (mut place, mut redirects) = (request.place.clone(), Vec::<Redirect>::new());
         loop {
@@ -199,6 +205,16 @@ impl Site {
             }
             return Ok(Reply::Http(Capture::new(&request.ask, wire)));
         }
+    }
+
+    /// The routes `rendered /a` and `snapshot /a` stand in for a browser: the markup, and the rest of a snapshot as JSON.
+    fn render(markup: Option<&Response>, rest: Option<&Response>) -> Answer {
+        let markup = markup.expect("only pages are rendered");
+        markup.failure.clone().map_or(Ok(()), Err)?;
+        let mut snapshot: crate::snapshot::Snapshot =
+            rest.map(|rest| serde_json::from_slice(&rest.body).unwrap()).unwrap_or_default();
+        snapshot.html = String::from_utf8_lossy(&markup.body).into_owned();
+        Ok(Reply::Rendered(snapshot))
     }
 
     fn scan(&self, baseline: Option<&Baseline>, adjust: impl FnOnce(&mut Settings)) -> Evidence {
