@@ -1,0 +1,80 @@
+use super::view::half_rendered;
+use crate::check::Run;
+use crate::evidence::Page;
+use crate::outcome::Judged;
+use crate::parse::html::HtmlDoc;
+use crate::parse::html::substance::MIN_CHARS;
+use crate::{Cause, Check, Finding, Gap, Level, Outcome, Place};
+
+pub const CHECK: Check = Check {
+    id: "raw-matches-rendered",
+    revision: 1,
+    level: Level::Block,
+    title: "Pages say the same with and without JavaScript",
+    why: "An agent that runs no scripts reports what the served HTML says, even where visitors are shown something else.",
+    fix: "Put prices, availability, contact details and the main text into the HTML that the server sends.",
+    run: Run::Page(run),
+};
+
+fn run(page: &Page<'_>) -> Judged {
+    let (place, served) = (page.place, page.served()?);
+    let rendered = match page.rendered() {
+        Ok(Some(rendered)) => Ok(rendered),
+        Ok(None) if page.evidence.renders_any_page() => {
+            return Ok(Outcome::not_applicable("the page was not rendered"));
+        }
+        Ok(None) => return Err(Gap::new(place, Cause::NotRendered)),
+        Err(gap) => Err(gap),
+    }?;
+    // No script that was withheld could have changed this.
+    if let Some(finding) = too_little_served(place, served) {
+        return Ok(Outcome::of(finding));
+    }
+    if let Some(gap) = half_rendered(place, &rendered.snapshot) {
+        return Err(gap);
+    }
+    let shown = &rendered.html;
+    let mut findings = Vec::new();
+    for difference in shown.facts.differences_from(&served.facts) {
+        let (fact, here) = (difference.fact, &difference.here);
+        let finding = match &difference.there {
+            None => Finding::failure(place, "only-rendered", format!("only a browser shows the page's {fact}"))
+                .observed(here),
+            Some(there) => {
+                Finding::failure(place, "differs", format!("a browser shows another {fact} than the served HTML"))
+                    .observed(format!("served: {there}; rendered: {here}"))
+            }
+        };
+        findings.push(finding.about(fact));
+    }
+    // Style sheets hide menus and tabs that a visitor can open, so what is missing from a render may still be there.
+    for lost in served.facts.differences_from(&shown.facts).into_iter().filter(|lost| lost.there.is_none()) {
+        let message = format!("the served HTML states a {} that a browser does not show at first", lost.fact);
+        let finding = Finding::advice(place, "only-served", message).about(lost.fact).observed(&lost.here);
+        findings.push(finding.fix("If it no longer holds, take it out of the HTML."));
+    }
+    let chars = |html: &HtmlDoc| html.substance.content.chars().count();
+    if chars(shown) > 4 * (chars(served) + served.substance.fallback_chars).max(MIN_CHARS) {
+        let counts = format!("{} characters served, {} rendered", chars(served), chars(shown));
+        findings
+            .push(Finding::shortfall(place, "mostly-rendered", "scripts add most of the page's text").observed(counts));
+    }
+    Ok(Outcome::pass("the served and the rendered page state the same facts").unless(findings))
+}
+
+fn too_little_served(place: &Place, served: &HtmlDoc) -> Option<Finding> {
+    let substance = &served.substance;
+    let finding = match &substance.empty_mount {
+        _ if substance.fallback_chars >= MIN_CHARS => return None,
+        Some(mount) if substance.is_app_shell() => {
+            Finding::failure(place, "app-shell", "the served HTML is an empty app shell")
+                .observed(format!("{mount} is empty"))
+        }
+        _ if substance.chars + substance.fallback_chars < MIN_CHARS => {
+            Finding::failure(place, "too-short", format!("the served HTML has under {MIN_CHARS} characters of text"))
+                .observed(format!("{} characters", substance.chars))
+        }
+        _ => return None,
+    };
+    Some(finding)
+}
