@@ -94,3 +94,32 @@ static AGENTS: [Agent; 29] = [
     agent("cohere-training-data-crawler", "Cohere", Training, Obeys::Unknown),
     agent("cohere-ai", "Cohere", User, Obeys::Unknown),
 ];
+
+/// The search and user agents of the methodology's table, under whose names an owner's pages are requested.
+pub(crate) const PROBED: [(&str, &str); 5] = [
+    (
+        "OAI-SearchBot",
+        "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36; compatible; OAI-SearchBot/1.4; +https://openai.com/searchbot",
+    ),
+    (
+        "ChatGPT-User",
+        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; ChatGPT-User/1.0; +https://openai.com/bot",
+    ),
+    (
+        "Claude-SearchBot",
+        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Claude-SearchBot/1.0; +https://www.anthropic.com)",
+    ),
+    (
+        "Claude-User",
+        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; Claude-User/1.0; +Claude-User@anthropic.com)",
+    ),
+    (
+        "PerplexityBot",
+        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; PerplexityBot/1.0; +https://perplexity.ai/perplexitybot)",
+    ),
+];
+
+pub(crate) fn user_agent_of(token: &str) -> String {
+    let known = PROBED.iter().find(|(own, _)| *own == token);
+    known.map_or_else(|| format!("Mozilla/5.0 (compatible; {token})"), |(_, user_agent)| (*user_agent).to_owned())
+}

@@ -37,7 +37,7 @@ pub use budget::{Budget, Limit, Usage};
 pub use capture::{Capture, Headers, Redirect, Wire};
 pub use check::{Check, Level};
 pub use compare::{Change, Comparison, Verdict};
-pub use evidence::{Evidence, Obstacle, ObstacleKind, Reading};
+pub use evidence::{Evidence, Obstacle, ObstacleKind, Reader, Reading};
 pub use finding::{Finding, Severity};
 pub use gap::{Cause, Gap};
 pub use methodology::{Category, Profile, Role, Row};

@@ -23,7 +23,7 @@ pub(crate) const URL_BYTES: usize = 2_048;
 pub(crate) const LINK_PROBES_PER_PAGE: usize = 10;
 pub(crate) const SITEMAP_FILES: usize = 25;
 /// Pages whose parsed form is held at one time.
-pub(crate) const PAGES_PER_BATCH: usize = 32;
+pub(crate) const PAGES_PER_BATCH: usize = 24;
 /// Pages rendered by a scan that is compared with no other.
 pub(crate) const RENDERED_PAGES: usize = 12;
 

@@ -25,6 +25,16 @@ pub enum Ask {
     Link,
     /// The page as a browser shows it once its scripts have run.
     Render,
+    /// A page's address, with a preference for Markdown.
+    Markdown,
+    /// The very URL that just gave Markdown, as a browser would ask for it: a cache that ignores `Vary` shows here.
+    HtmlAfterMarkdown,
+    /// A page's address, from a client that refuses Markdown.
+    RefusingMarkdown,
+    /// A Markdown file that may be the twin of this page.
+    Twin(Place),
+    /// A page, under the user agent of the AI agent with this token.
+    Agent(String),
 }
 
 impl Ask {
@@ -37,19 +47,50 @@ impl Ask {
     /// The value of the `Accept` header.
     pub fn accept(&self) -> &'static str {
         match self {
-            Self::Page | Self::Render => "text/html, application/xhtml+xml, */*;q=0.8",
-            Self::Robots | Self::Sitemap | Self::Document | Self::Link => "*/*",
+            Self::Page | Self::Render | Self::HtmlAfterMarkdown | Self::Agent(_) => {
+                "text/html, application/xhtml+xml, */*;q=0.8"
+            }
+            Self::Markdown => "text/markdown, text/html;q=0.9, */*;q=0.8",
+            Self::RefusingMarkdown => "text/html, text/markdown;q=0, */*;q=0.8",
+            Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_) => "*/*",
         }
+    }
+
+    /// The value of the `User-Agent` header. It always names Porchlight.
+    pub fn user_agent(&self) -> String {
+        const OWN: &str = concat!("Porchlight/", env!("CARGO_PKG_VERSION"));
+        match self {
+            Self::Agent(token) => format!("{} {OWN}", crate::agents::user_agent_of(token)),
+            _ => format!("Mozilla/5.0 (compatible; {OWN})"),
+        }
+    }
+
+    /// Requests with the same mark carry the same unique query, which keeps Markdown out of shared caches
+    /// under a page's real URL.
+    pub fn cache_mark(&self) -> Option<char> {
+        match self {
+            Self::Markdown | Self::HtmlAfterMarkdown => Some('a'),
+            Self::RefusingMarkdown => Some('b'),
+            _ => None,
+        }
+    }
+
+    /// Whether this asks for a page once more, in another way.
+    pub(crate) fn is_variant(&self) -> bool {
+        matches!(
+            self,
+            Self::Render | Self::Markdown | Self::HtmlAfterMarkdown | Self::RefusingMarkdown | Self::Agent(_)
+        )
     }
 
     /// Whether a redirect may lead to another host. Documents move to CDNs; a page that leaves is no longer the site's.
     pub fn may_leave_the_site(&self) -> bool {
-        matches!(self, Self::Robots | Self::Sitemap | Self::Document)
+        matches!(self, Self::Robots | Self::Sitemap | Self::Document | Self::Twin(_))
     }
 
     /// Whether the request is one that any client might make, so that its status speaks for the place.
     pub(crate) fn is_plain(&self) -> bool {
-        matches!(self, Self::Page | Self::Robots | Self::Sitemap | Self::Document | Self::Link)
+        matches!(self, Self::Page | Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_))
     }
 
     pub(crate) fn decoded_bytes(&self) -> usize {

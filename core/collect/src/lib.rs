@@ -1,0 +1,17 @@
+//! Carries out the plan of an [`Evidence`](porchlight_checks::Evidence), within its budget and the rules on where
+//! requests may go.
+
+mod browser;
+mod clients;
+mod collector;
+mod fetcher;
+mod folder;
+mod headers;
+mod meter;
+mod pace;
+mod target;
+
+pub use browser::find_browser;
+pub use collector::{Collector, Options, Progress};
+pub use headers::{HeaderError, SecretHeaders};
+pub use target::{OpenTarget, Target, TargetError};

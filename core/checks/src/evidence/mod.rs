@@ -2,10 +2,12 @@
 
 mod documents;
 mod links;
+mod markdown_versions;
 mod obstacle;
 mod origin;
 mod page;
 mod plan;
+mod reading;
 mod resource;
 mod sample;
 mod sitemaps;
@@ -18,13 +20,14 @@ pub(crate) use documents::Lookup;
 pub(crate) use links::Reach;
 pub use obstacle::{Obstacle, ObstacleKind};
 pub(crate) use page::{Page, PageRecord};
+pub use reading::{Reader, Reading};
 pub(crate) use resource::{Body, Rendered, Resource};
 pub(crate) use visits::Visit;
 
 use self::links::LinkIndex;
 use self::sample::Sample;
 use self::visits::OpenPage;
-use crate::{Answer, Ask, Baseline, Cause, Gap, Place, Reply, Request, Scope, Settings, Usage};
+use crate::{Answer, Ask, Baseline, Cause, Gap, Place, Request, Scope, Settings, Usage};
 
 /// Built by turns: [`Self::advance`] names requests, and [`Self::record`] takes their answers.
 /// The same answers give the same evidence, in whatever order a batch is recorded.
@@ -44,26 +47,6 @@ pub struct Evidence {
     /// The pages that were chosen for the browser.
     rendered: BTreeSet<Place>,
     usage: Usage,
-}
-
-/// An answer, parsed. Reading is the costly step and needs no [`Evidence`], so a collector does it in parallel.
-#[derive(Debug)]
-pub struct Reading {
-    request: Request,
-    resource: Result<Arc<Resource>, Cause>,
-    raw: Option<Answer>,
-}
-
-impl Reading {
-    /// Keep the raw answer while [`Evidence::wants_raw_answers`].
-    pub fn of(request: Request, answer: Answer, scope: &Scope, keep_raw: bool) -> Self {
-        let resource = match &answer {
-            Ok(Reply::Http(capture)) => Ok(Arc::new(Resource::read(&request, capture, scope))),
-            Ok(Reply::Rendered(snapshot)) => Resource::rendered(&request.place, snapshot.clone(), scope).map(Arc::new),
-            Err(cause) => Err(cause.clone()),
-        };
-        Self { request, resource, raw: keep_raw.then_some(answer) }
-    }
 }
 
 impl Evidence {
@@ -92,15 +75,11 @@ impl Evidence {
         &self.settings.scope
     }
 
-    pub fn wants_raw_answers(&self) -> bool {
-        self.unsettled.is_some()
-    }
-
     pub fn record(&mut self, reading: Reading) {
         if let (Some(unsettled), Some(raw)) = (&mut self.unsettled, reading.raw) {
             unsettled.push((reading.request.clone(), raw));
         }
-        if reading.request.ask != Ask::Link {
+        if matches!(reading.request.ask, Ask::Robots | Ask::Sitemap | Ask::Document) {
             self.link_index.take();
         }
         self.answers.insert(reading.request, reading.resource);
@@ -115,7 +94,7 @@ impl Evidence {
             }
             for request in batch {
                 let answered = answer(&request, self.scope());
-                self.record(Reading::of(request, answered, self.scope(), self.wants_raw_answers()));
+                self.record(self.reader(request).read(answered));
             }
         }
     }
@@ -145,8 +124,12 @@ impl Evidence {
     pub fn forget(&mut self, places: &BTreeSet<Place>) -> Vec<Request> {
         let mut first_requests: Vec<Request> = Vec::new();
         self.answers.retain(|request, _| {
-            let is_forgotten = places.contains(&request.place);
-            if is_forgotten && first_requests.last().is_none_or(|last| last.place != request.place) {
+            let is_twin_of_one = matches!(&request.ask, Ask::Twin(page) if places.contains(page));
+            let is_forgotten = places.contains(&request.place) || is_twin_of_one;
+            if is_forgotten
+                && !matches!(request.ask, Ask::Twin(_))
+                && first_requests.last().is_none_or(|last| last.place != request.place)
+            {
                 first_requests.push(request.clone());
             }
             !is_forgotten

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{Body, Evidence, Reading};
+use super::{Body, Evidence};
 use crate::scope::is_http;
 use crate::{Ask, Place, Reply, Request, Scope, TargetKind, is_loopback};
 
@@ -81,7 +81,7 @@ impl Evidence {
             let relative = request.place.as_str().strip_prefix(before.public().path());
             let place: Place =
                 relative.map_or_else(|| request.place.clone(), |relative| self.scope().under_base(relative));
-            self.record(Reading::of(Request { place, ..request }, answer, self.scope(), true));
+            self.record(self.reader(Request { place, ..request }).read(answer));
         }
         true
     }

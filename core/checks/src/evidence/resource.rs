@@ -16,7 +16,7 @@ use crate::parse::sitemap::Sitemap;
 use crate::parse::skim::{Skim, looks_like_html};
 use crate::parse::wall::Wall;
 use crate::snapshot::Snapshot;
-use crate::{Ask, Capture, Cause, Gap, Headers, Place, Redirect, Request, Scope};
+use crate::{Ask, Capture, Cause, Gap, Headers, Place, Redirect, Request, Scope, TargetKind};
 
 #[derive(Debug)]
 pub(crate) struct Resource {
@@ -77,19 +77,28 @@ pub(crate) struct Rendered {
 }
 
 impl Resource {
-    pub fn read(request: &Request, capture: &Capture, scope: &Scope) -> Self {
+    /// A body whose fingerprint is `already_parsed` is classified, but not parsed a second time.
+    pub fn read(request: &Request, capture: &Capture, scope: &Scope, already_parsed: Option<u64>) -> Self {
         let media_type = capture.headers.media_type();
         let labelled_html = matches!(media_type.as_str(), "text/html" | "application/xhtml+xml");
         let starts_with_tag = || capture.body.trim_ascii_start().starts_with(b"<") && request.ask != Ask::Sitemap;
         let is_html = looks_like_html(&capture.body)
-            || labelled_html && (matches!(request.ask, Ask::Page | Ask::Link) || starts_with_tag());
+            || labelled_html
+                && (request.ask == Ask::Page
+                    || request.ask == Ask::Link
+                    || request.ask.is_variant() && request.ask != Ask::Markdown
+                    || starts_with_tag());
         let text = Text::of(capture, is_html || request.ask == Ask::Sitemap);
         let landed = if capture.redirects.is_empty() { request.place.clone() } else { scope.locate(&capture.url) };
-        let mut hasher = DefaultHasher::new();
-        capture.body.hash(&mut hasher);
+        let mut url = scope.public_url(&landed);
+        // The folder server answers `/a` with `a/index.html` and says so, since that file's links are relative to it.
+        if let Some(file) = capture.headers.get("content-location").filter(|_| scope.kind() == TargetKind::Folder) {
+            url = url.join(file).unwrap_or(url);
+        }
+        let fingerprint = fingerprint(&capture.body);
         let mut resource = Self {
             place: request.place.clone(),
-            url: scope.public_url(&landed),
+            url,
             landed,
             is_https: capture.url.scheme() == "https",
             status: capture.status,
@@ -104,10 +113,10 @@ impl Resource {
             is_utf16: [UTF_16LE, UTF_16BE].contains(&text.encoding),
             decoded_bytes: capture.body.len(),
             encoding_fault: text.fault,
-            fingerprint: hasher.finish(),
+            fingerprint,
             body: Body::Unread,
         };
-        if resource.is_success() && resource.wall.is_none() {
+        if resource.is_success() && resource.wall.is_none() && already_parsed != Some(fingerprint) {
             resource.body = resource.parse(&request.ask, text.content, &capture.body, scope);
         }
         if request.ask == Ask::Link { resource.without_body() } else { resource }
@@ -144,10 +153,10 @@ impl Resource {
 
     fn parse(&mut self, ask: &Ask, text: String, bytes: &[u8], scope: &Scope) -> Body {
         match (ask, self.is_html) {
-            (Ask::Page, true) => self.parse_page(&text, scope),
+            (Ask::Page | Ask::Agent(_), true) => self.parse_page(&text, scope),
             (Ask::Robots, false) => Body::Robots(Robots::parse(&text)),
             (Ask::Sitemap, false) => Body::Sitemap(Sitemap::parse(&text, scope)),
-            (Ask::Document, false) => Body::Text(Box::new(Document {
+            (Ask::Document | Ask::Markdown | Ask::Twin(_), false) => Body::Text(Box::new(Document {
                 text,
                 sha256: Sha256::digest(bytes).into(),
                 markdown: OnceLock::new(),
@@ -267,4 +276,10 @@ impl Resource {
             parsed => Ok(parsed.as_ref().map_err(String::as_str)),
         }
     }
+}
+
+fn fingerprint(body: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    body.hash(&mut hasher);
+    hasher.finish()
 }

@@ -28,6 +28,8 @@ pub(crate) enum Visit {
 pub(super) struct OpenPage {
     response: Arc<Resource>,
     outcomes: Vec<Option<Outcome>>,
+    /// What the checks asked for, to be dropped with the page.
+    asked: Vec<Request>,
 }
 
 fn page_checks() -> impl Iterator<Item = fn(&Page<'_>) -> Judged> {
@@ -132,8 +134,10 @@ impl Evidence {
             Some(to) if to != *place => Visit::Forwards(to),
             _ => {
                 self.choose_for_rendering(place, &response);
-                self.open_pages
-                    .insert(place.clone(), OpenPage { response, outcomes: vec![None; page_checks().count()] });
+                self.open_pages.insert(
+                    place.clone(),
+                    OpenPage { response, asked: Vec::new(), outcomes: vec![None; page_checks().count()] },
+                );
                 return;
             }
         };
@@ -172,17 +176,25 @@ impl Evidence {
                 batch.extend(wanted);
             }
             if batch.len() > waiting {
+                open.asked.extend_from_slice(&batch[waiting..]);
                 self.open_pages.insert(place, open);
             } else {
                 let record = PageRecord::of(&page, open.outcomes.into_iter().flatten().collect());
-                self.close(record, &open.response);
+                self.close(record, &open.response, open.asked);
             }
         }
         batch
     }
 
-    fn close(&mut self, mut record: PageRecord, response: &Resource) {
-        self.answers.remove(&Ask::Render.at(&record.place));
+    fn close(&mut self, mut record: PageRecord, response: &Resource, asked: Vec<Request>) {
+        for request in asked {
+            // A twin's status also settles the links to it.
+            if let (Ask::Twin(_), Some(Ok(twin))) = (&request.ask, self.answers.get_mut(&request)) {
+                *twin = Arc::new(twin.without_body());
+            } else if request.ask.is_variant() {
+                self.answers.remove(&request);
+            }
+        }
         self.sample.note_links(&mut record.links);
         self.answers.insert(Ask::Page.at(&record.place), Ok(Arc::new(response.without_body())));
         self.visits.insert(record.place.clone(), Visit::Page(Arc::new(record)));
@@ -192,7 +204,7 @@ impl Evidence {
     /// Whether a response that someone else received for a page would be judged otherwise than the one on record.
     /// Checks that need further requests are left out. Nothing of the response is kept.
     pub fn is_surprised_by(&self, place: &Place, capture: &Capture) -> bool {
-        let response = Resource::read(&Ask::Page.at(place), capture, self.scope());
+        let response = Resource::read(&Ask::Page.at(place), capture, self.scope(), None);
         let is_page = response.is_success() && response.is_html && response.wall.is_none();
         let Some(record) = self.page(place).filter(|_| is_page) else {
             let status_on_record = self.answer(Ask::Page, place).ok().map(|known| (known.status, known.wall));

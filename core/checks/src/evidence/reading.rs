@@ -1,0 +1,56 @@
+//! Turns an answer into evidence. This is the costly step, and it borrows nothing, so a collector does it in parallel.
+
+use std::sync::Arc;
+
+use super::{Evidence, Resource};
+use crate::{Answer, Ask, Cause, Reply, Request, Scope};
+
+/// One request, with all that reading its answer takes.
+#[derive(Debug)]
+pub struct Reader {
+    request: Request,
+    scope: Scope,
+    keeps_raw_answer: bool,
+    /// Most variants of a page are the page itself, byte for byte.
+    already_parsed: Option<u64>,
+}
+
+/// An answer, parsed and ready for [`Evidence::record`].
+#[derive(Debug)]
+pub struct Reading {
+    pub(super) request: Request,
+    pub(super) resource: Result<Arc<Resource>, Cause>,
+    pub(super) raw: Option<Answer>,
+}
+
+impl Evidence {
+    pub fn reader(&self, request: Request) -> Reader {
+        let page = request.ask.is_variant().then(|| self.answer(Ask::Page, &request.place).ok()).flatten();
+        Reader {
+            already_parsed: page.map(|page| page.fingerprint),
+            scope: self.scope().clone(),
+            keeps_raw_answer: self.unsettled.is_some(),
+            request,
+        }
+    }
+}
+
+impl Reader {
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    pub fn read(self, answer: Answer) -> Reading {
+        let Self { request, scope, keeps_raw_answer, already_parsed } = self;
+        let resource = match &answer {
+            Ok(Reply::Http(capture)) => Ok(Resource::read(&request, capture, &scope, already_parsed)),
+            Ok(Reply::Rendered(snapshot)) => Resource::rendered(&request.place, snapshot.clone(), &scope),
+            Err(cause) => Err(cause.clone()),
+        };
+        Reading { request, resource: resource.map(Arc::new), raw: keeps_raw_answer.then_some(answer) }
+    }
+}

@@ -1,0 +1,167 @@
+//! Answers an evidence's requests, batch by batch.
+
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use porchlight_checks::{
+    Answer, Ask, Assessment, Baseline, Budget, Comparison, Evidence, Place, Reader, Reading, Reply, Request, Scope,
+    Settings, TargetKind,
+};
+use tokio::task::JoinSet;
+
+use crate::SecretHeaders;
+use crate::browser::Browser;
+use crate::fetcher::Fetcher;
+
+/// Requests in flight. Someone else's site gets fewer than the owner's.
+const OWNER_CONCURRENCY: usize = 12;
+const STRANGER_CONCURRENCY: usize = 4;
+
+type Callback<T> = Option<Arc<T>>;
+
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub headers: SecretHeaders,
+    /// The browser's program, where pages are rendered.
+    pub browser: Option<PathBuf>,
+    /// Called after each answer.
+    pub on_progress: Callback<dyn Fn(Progress<'_>) + Send + Sync>,
+    /// Called with each answer before it is parsed, to save the evidence.
+    pub on_answer: Callback<dyn Fn(&Request, &Answer) + Send + Sync>,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    pub requests: u64,
+    pub place: &'a Place,
+}
+
+/// Serves one scan: the budget's clock starts when it is made.
+#[derive(Clone)]
+pub struct Collector(Arc<Shared>);
+
+struct Shared {
+    fetcher: Fetcher,
+    browser: Browser,
+    concurrency: usize,
+    options: Options,
+}
+
+impl Collector {
+    pub fn new(settings: &Settings, options: Options) -> Self {
+        // A render counts as one attempt, whatever the page loads, so the browser draws on a budget of its own.
+        let mut for_browser = settings.clone();
+        for_browser.budget = Budget::Site;
+        let concurrency = match () {
+            () if settings.budget.is_strict() => 1,
+            () if settings.owner => OWNER_CONCURRENCY,
+            () => STRANGER_CONCURRENCY,
+        };
+        Self(Arc::new(Shared {
+            fetcher: Fetcher::new(settings, &options.headers),
+            browser: Browser::new(options.browser.clone(), Arc::new(Fetcher::new(&for_browser, &options.headers))),
+            concurrency,
+            options,
+        }))
+    }
+
+    /// Fetches until the evidence wants nothing more.
+    pub async fn collect(&self, evidence: &mut Evidence) {
+        let nonce: Arc<str> = format!("{:016x}", RandomState::new().hash_one(0)).into();
+        loop {
+            let batch = evidence.advance();
+            if batch.is_empty() {
+                return evidence.set_usage(self.0.fetcher.meter.usage());
+            }
+            let readers = batch.into_iter().map(|request| evidence.reader(request)).collect();
+            let read = |collector: Self, reader: Reader| {
+                let nonce = nonce.clone();
+                async move { collector.read(reader, &nonce).await }
+            };
+            self.run(readers, read).await.into_iter().for_each(|reading| evidence.record(reading));
+        }
+    }
+
+    /// Compares the evidence with a baseline. Where the budget allows, whatever is about to be blamed is fetched
+    /// twice more, and only what shows each time stays a regression.
+    pub async fn compare(&self, baseline: Arc<Baseline>, evidence: &mut Evidence) -> (Assessment, Comparison) {
+        evidence.expect(baseline.clone());
+        self.collect(evidence).await;
+        let mut assessment = Assessment::of(evidence);
+        let mut comparison = Comparison::of(&baseline, &assessment);
+        // A folder gives the same bytes every time.
+        if !evidence.settings().budget.is_strict() && evidence.scope().kind() != TargetKind::Folder {
+            for look in self.look_again(evidence, &comparison.suspects()).await {
+                comparison.confirm(Comparison::of(&baseline, &Assessment::of(&look)));
+            }
+            assessment.usage = self.0.fetcher.meter.usage();
+        }
+        (assessment, comparison)
+    }
+
+    /// Two copies of the evidence in which these places were fetched anew. A place's two requests go back to back,
+    /// so that two servers which take turns both get seen.
+    async fn look_again(&self, evidence: &Evidence, places: &BTreeSet<Place>) -> Vec<Evidence> {
+        if places.is_empty() {
+            return Vec::new();
+        }
+        let mut blank = evidence.clone();
+        let mut requests = blank.forget(places);
+        // Past one batch the parsed pages would fill memory, and the rest are fetched as in any scan.
+        requests.truncate(4 * OWNER_CONCURRENCY);
+        let pairs =
+            requests.into_iter().map(|request| [blank.reader(request.clone()), blank.reader(request)]).collect();
+        let twice = |collector: Self, [first, second]: [Reader; 2]| async move {
+            [collector.read(first, "").await, collector.read(second, "").await]
+        };
+        let mut looks = vec![blank.clone(), blank];
+        for readings in self.run(pairs, twice).await {
+            looks.iter_mut().zip(readings).for_each(|(look, reading)| look.record(reading));
+        }
+        for look in &mut looks {
+            self.collect(look).await;
+        }
+        looks
+    }
+
+    /// Starts the jobs in order, a few at a time.
+    async fn run<J, F>(&self, jobs: Vec<J>, work: impl Fn(Self, J) -> F) -> Vec<F::Output>
+    where
+        F: Future<Output: Send> + Send + 'static,
+    {
+        let (mut jobs, mut running, mut done) = (jobs.into_iter(), JoinSet::new(), Vec::new());
+        loop {
+            running.extend(jobs.by_ref().take(self.0.concurrency - running.len()).map(|job| work(self.clone(), job)));
+            match running.join_next().await {
+                Some(Ok(output)) => done.push(output),
+                Some(Err(error)) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+                // Cancelled tasks mean that the runtime is shutting down, which also ends this future.
+                Some(Err(_)) => std::future::pending().await,
+                None => return done,
+            }
+        }
+    }
+
+    async fn read(&self, reader: Reader, nonce: &str) -> Reading {
+        let Shared { fetcher, options, .. } = &*self.0;
+        let request = reader.request();
+        let answer = self.answer(request, reader.scope(), nonce).await;
+        options.on_answer.iter().for_each(|save| save(request, &answer));
+        options
+            .on_progress
+            .iter()
+            .for_each(|show| show(Progress { requests: fetcher.meter.usage().requests, place: &request.place }));
+        reader.read(answer)
+    }
+
+    async fn answer(&self, request: &Request, scope: &Scope, nonce: &str) -> Answer {
+        match request.ask {
+            Ask::Render => self.0.browser.render(&request.place, scope).await.map(Reply::Rendered),
+            _ => self.0.fetcher.fetch(request, scope, nonce).await.map(Reply::Http),
+        }
+    }
+}

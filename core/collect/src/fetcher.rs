@@ -1,0 +1,210 @@
+//! One request, from its first attempt to the end of its redirects. Every hop and retry is metered.
+
+use std::time::Duration;
+
+use bytes::BytesMut;
+use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, USER_AGENT};
+use http::{HeaderMap, Method};
+use jiff::Timestamp;
+use porchlight_checks::{
+    Ask, Budget, Capture, Cause, Headers, Limit, Redirect, Request, Scope, Settings, TargetKind, Wire,
+};
+use tokio::time::{Instant, sleep, timeout_at};
+use url::Url;
+
+use crate::SecretHeaders;
+use crate::clients::{Clients, cause_of};
+use crate::meter::Meter;
+use crate::pace::{self, Pace};
+
+const HEADERS_TIMEOUT: Duration = Duration::from_secs(20);
+/// For the whole body, so that one which drips cannot hold a scan.
+const BODY_TIMEOUT: Duration = Duration::from_secs(40);
+/// Enough of an error, a redirect or a link's target to recognise a wall.
+const GLANCE_BYTES: usize = 512 * 1024;
+const CACHE_BUSTER: &str = "porchlight=";
+
+#[derive(Debug)]
+pub(crate) struct Fetcher {
+    budget: Budget,
+    clients: Clients,
+    headers: HeaderMap,
+    pace: Pace,
+    pub meter: Meter,
+}
+
+impl Fetcher {
+    pub fn new(settings: &Settings, headers: &SecretHeaders) -> Self {
+        Self {
+            budget: settings.budget,
+            clients: Clients::new(settings.scope()),
+            headers: headers.0.clone(),
+            pace: Pace::new(),
+            meter: Meter::new(settings),
+        }
+    }
+
+    /// `nonce` makes the query unique for the requests that need one.
+    pub async fn fetch(&self, request: &Request, scope: &Scope, nonce: &str) -> Result<Capture, Cause> {
+        let mut wire = self.follow(request, scope, nonce, request.ask == Ask::Link).await;
+        // Servers get HEAD wrong often enough that only a GET may call a link dead.
+        if request.ask == Ask::Link && !wire.as_ref().is_ok_and(|wire| (200..400).contains(&wire.status)) {
+            wire = self.follow(request, scope, nonce, false).await;
+        }
+        Ok(Capture::new(&request.ask, wire?))
+    }
+
+    async fn follow(&self, request: &Request, scope: &Scope, nonce: &str, head_only: bool) -> Result<Wire, Cause> {
+        let outside = || Cause::OffLimits("it is not in this folder".to_owned());
+        let mut url = scope.fetch_url(&request.place).ok_or_else(outside)?;
+        let (mut redirects, mut visited) = (Vec::new(), vec![url.clone()]);
+        loop {
+            let mut sent_to = url.clone();
+            if let Some(mark) = request.ask.cache_mark() {
+                let before = url.query().map(|query| format!("{query}&")).unwrap_or_default();
+                sent_to.set_query(Some(&format!("{before}{CACHE_BUSTER}{nonce}{mark}")));
+            }
+            let mut wire = self.exchange(&sent_to, &request.ask, head_only).await?;
+            let location = wire.headers.get("location").filter(|_| matches!(wire.status, 301..=303 | 307 | 308));
+            let Some(to) = location.and_then(|location| url.join(location).ok()).map(without_private_parts) else {
+                return Ok(Wire { url, redirects, ..wire });
+            };
+            let next = self.next_hop(request, scope, &to).and_then(|next| match () {
+                () if visited.contains(&next) && next != to => Err(Cause::Broken(
+                    "redirects to its public address, which is not the deployment under test".to_owned(),
+                )),
+                () if visited.contains(&next) => Err(Cause::Broken("redirects in a loop".to_owned())),
+                () if redirects.len() < self.budget.redirects() => Ok(next),
+                () if self.budget.is_strict() => Err(Cause::OverBudget(Limit::Redirects)),
+                () => Err(Cause::Broken(format!("redirects more than {} times", self.budget.redirects()))),
+            });
+            redirects.push(Redirect { status: wire.status, to, bytes: std::mem::take(&mut wire.body).len() as u64 });
+            match next.and_then(|next| self.meter.peek().map(|()| next).map_err(Cause::OverBudget)) {
+                Ok(next) => url = next,
+                Err(stop) => return Ok(Wire { url, redirects, cut: Some(stop), ..wire }),
+            }
+            visited.push(url.clone());
+        }
+    }
+
+    /// Where a redirect is followed to. Production addresses lead back to the target.
+    fn next_hop(&self, request: &Request, scope: &Scope, to: &Url) -> Result<Url, Cause> {
+        let is_remote = scope.kind() == TargetKind::Remote;
+        let place = scope.locate(to);
+        if to.origin() == scope.target().origin()
+            || is_remote && to.host() == scope.target().host() && place.is_on_site()
+        {
+            return Ok(to.clone());
+        }
+        if let Some(on_target) = scope.fetch_url(&place).filter(|_| place.is_on_site()) {
+            return Ok(on_target);
+        }
+        let bare = |url: &Url| url.domain().map(|name| name.trim_start_matches("www.").to_owned());
+        let is_www_twin = is_remote && bare(to).is_some() && bare(to) == bare(scope.target());
+        if !request.ask.may_leave_the_site() && !is_www_twin {
+            return Err(Cause::OffLimits(format!(
+                "it redirects to another site, {}",
+                to.host_str().unwrap_or(to.scheme())
+            )));
+        }
+        self.clients.check_other(to).map(|()| to.clone())
+    }
+
+    /// One URL, with retries but without following redirects. The body is still in its content encoding.
+    pub async fn exchange(&self, url: &Url, ask: &Ask, head_only: bool) -> Result<Wire, Cause> {
+        let mut answer = self.attempt(url, ask, head_only).await;
+        for (retry, backoff) in pace::BACKOFF.into_iter().enumerate() {
+            let wait = match &answer {
+                Ok(Wire { status: 429 | 503, headers, .. }) => {
+                    pace::retry_after(headers, Timestamp::now()).unwrap_or(backoff)
+                }
+                // The GET that follows a failed HEAD is its retry.
+                _ if head_only => break,
+                Ok(Wire { status: 202 | 408 | 500.., .. } | Wire { cut: Some(Cause::CutShort), .. })
+                | Err(Cause::Unreachable(_)) => backoff,
+                Err(Cause::TimedOut) if retry == 0 => backoff,
+                _ => break,
+            };
+            if wait > pace::MAX_RETRY_AFTER
+                || Instant::now() + wait >= self.meter.deadline
+                || self.meter.peek().is_err()
+            {
+                break;
+            }
+            if matches!(answer, Ok(Wire { status: 429 | 503, .. })) {
+                self.pace.pause_until(Instant::now() + wait);
+            }
+            sleep(wait).await;
+            answer = self.attempt(url, ask, head_only).await;
+        }
+        answer
+    }
+
+    async fn attempt(&self, url: &Url, ask: &Ask, head_only: bool) -> Result<Wire, Cause> {
+        let mut request = self
+            .clients
+            .for_url(url)?
+            .request(if head_only { Method::HEAD } else { Method::GET }, url.clone())
+            .header(USER_AGENT, ask.user_agent())
+            .header(ACCEPT, ask.accept())
+            .header(ACCEPT_LANGUAGE, "en, *;q=0.5")
+            .header(ACCEPT_ENCODING, "gzip, br");
+        if self.clients.is_target(url) {
+            request = request.headers(self.headers.clone());
+        }
+        let _turn = self.pace.turn().await;
+        self.meter.take_request().map_err(Cause::OverBudget)?;
+        let response = self.within(HEADERS_TIMEOUT, request.send()).await?.map_err(|error| cause_of(&error))?;
+        let headers = Headers::new(response.headers().iter().map(|(name, value)| (name.as_str(), value.as_bytes())));
+        let status = response.status().as_u16();
+        let is_glance =
+            !response.status().is_success() || *ask == Ask::Link || *ask == Ask::Page && is_download(&headers);
+        let cap = (self.budget.response_bytes(ask) as usize).min(if is_glance { GLANCE_BYTES } else { usize::MAX });
+        let mut body = BytesMut::new();
+        let end = self.within(BODY_TIMEOUT, self.read_body(response, &mut body, cap)).await.and_then(|end| end);
+        let cut = end.err().filter(|_| !is_glance || body.len() < GLANCE_BYTES);
+        Ok(Wire { url: url.clone(), status, headers, body: body.freeze(), redirects: Vec::new(), cut })
+    }
+
+    async fn read_body(&self, mut response: reqwest::Response, body: &mut BytesMut, cap: usize) -> Result<(), Cause> {
+        while let Some(chunk) = response.chunk().await.map_err(|_| Cause::CutShort)? {
+            let kept = self.meter.take_bytes(chunk.len().min(cap - body.len()));
+            body.extend_from_slice(&chunk[..kept]);
+            if kept < chunk.len() {
+                return Err(Cause::OverBudget(Limit::Bytes));
+            }
+        }
+        Ok(())
+    }
+
+    async fn within<T>(&self, time: Duration, work: impl Future<Output = T>) -> Result<T, Cause> {
+        let own_end = Instant::now() + time;
+        let late = if own_end < self.meter.deadline { Cause::TimedOut } else { Cause::OverBudget(Limit::Time) };
+        timeout_at(own_end.min(self.meter.deadline), work).await.map_err(|_| late)
+    }
+}
+
+fn is_download(headers: &Headers) -> bool {
+    let kinds = [
+        "image/",
+        "video/",
+        "audio/",
+        "font/",
+        "application/pdf",
+        "application/zip",
+        "application/gzip",
+        "application/x-",
+    ];
+    headers.get("content-type").is_some_and(|own| kinds.iter().any(|kind| own.starts_with(kind)))
+}
+
+/// Without credentials, a fragment, or our own unique query, which a redirect often repeats.
+fn without_private_parts(mut url: Url) -> Url {
+    let _ = (url.set_username(""), url.set_password(None));
+    url.set_fragment(None);
+    if let Some(query) = url.query().filter(|query| query.contains(CACHE_BUSTER)) {
+        let kept = query.split('&').filter(|pair| !pair.starts_with(CACHE_BUSTER)).collect::<Vec<_>>().join("&");
+        url.set_query(Some(kept.as_str()).filter(|kept| !kept.is_empty()));
+    }
+    url
+}

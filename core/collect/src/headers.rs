@@ -1,0 +1,91 @@
+//! Headers that the user sends to the target's origin alone. Their values are secrets.
+
+use std::fmt;
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+
+/// Shorter values, such as `true`, are settings, and masking them would garble the site's own words.
+const MIN_SECRET_CHARS: usize = 8;
+
+#[derive(Clone, Default)]
+pub struct SecretHeaders(pub(crate) HeaderMap);
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum HeaderError {
+    #[error(
+        "a header is not written as `Name: value`\nhelp: write -H 'Name: value', or -H 'Name: env:VARIABLE' to read the value from the environment"
+    )]
+    Malformed,
+    #[error(
+        "the header {name} reads the environment variable {variable}, which is not set or is empty\nhelp: set it; in CI, pull requests from forks get no secrets"
+    )]
+    Unset { name: HeaderName, variable: String },
+    #[error(
+        "the value of the header {0} holds a line break or another character that HTTP forbids\nhelp: check how the value was copied"
+    )]
+    BadValue(HeaderName),
+}
+
+impl SecretHeaders {
+    /// Each is `Name: value` or `Name: env:VARIABLE`.
+    pub fn parse(written: &[String]) -> Result<Self, HeaderError> {
+        let mut headers = HeaderMap::new();
+        for header in written {
+            let (name, value) = header.split_once(':').ok_or(HeaderError::Malformed)?;
+            let name = HeaderName::try_from(name.trim()).map_err(|_| HeaderError::Malformed)?;
+            let value = match value.trim().strip_prefix("env:") {
+                Some(variable) => std::env::var(variable)
+                    .ok()
+                    .filter(|value| !value.trim().is_empty())
+                    .ok_or_else(|| HeaderError::Unset { name: name.clone(), variable: variable.to_owned() })?,
+                None => value.to_owned(),
+            };
+            let mut value = HeaderValue::try_from(value.trim()).map_err(|_| HeaderError::BadValue(name.clone()))?;
+            value.set_sensitive(true);
+            headers.append(name, value);
+        }
+        Ok(Self(headers))
+    }
+
+    /// What to keep out of every output: each value, and the token of one like `Bearer token`.
+    pub fn secrets(&self) -> Vec<String> {
+        let values = self.0.values().filter_map(|value| value.to_str().ok());
+        let parts = values.flat_map(|value| {
+            value
+                .split([' ', ';'])
+                .map(|part| part.split_once('=').filter(|(_, rest)| rest.len() > 2).map_or(part, |(_, rest)| rest))
+        });
+        parts.filter(|part| part.len() >= MIN_SECRET_CHARS).map(str::to_owned).collect()
+    }
+}
+
+impl fmt::Debug for SecretHeaders {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_list().entries(self.0.keys()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(header: &str) -> Result<SecretHeaders, HeaderError> {
+        SecretHeaders::parse(&[header.to_owned()])
+    }
+
+    #[test]
+    fn no_error_repeats_a_value() {
+        for header in ["hunter2-hunter2", "bad name: hunter2", "X-Key: hunter2\nhunter2"] {
+            assert!(!parse(header).unwrap_err().to_string().contains("hunter2"), "{header}");
+        }
+        assert!(matches!(parse("X-Key: env:PORCHLIGHT_NO_SUCH_VARIABLE"), Err(HeaderError::Unset { .. })));
+    }
+
+    #[test]
+    fn the_secret_part_of_a_value_is_found() {
+        assert_eq!(parse("Authorization: Bearer hunter2hunter2==").unwrap().secrets(), ["hunter2hunter2=="]);
+        assert_eq!(parse("Cookie: id=hunter2hunter2; x=1").unwrap().secrets(), ["hunter2hunter2"]);
+        assert_eq!(parse("X-Key: env:CARGO_PKG_NAME").unwrap().secrets(), ["porchlight-collect"]);
+    }
+}
