@@ -63,6 +63,10 @@ pub(crate) struct PageRecord {
     pub links: Vec<Place>,
     /// The typed links of its `Link` header and its head, without those that only style or speed up the page.
     pub relations: Vec<(Relation, Place)>,
+    /// The typed links of its `Link` header alone. Kept for the entry page only.
+    pub header_relations: Vec<(Relation, Place)>,
+    /// An entry of that header which clients cannot read.
+    pub malformed_link: Option<String>,
     pub declared_documents: Vec<Place>,
     /// The directive that keeps the page out of indexes, as written.
     pub noindex: Option<String>,
@@ -86,7 +90,15 @@ impl PageRecord {
         links.shrink_to_fit();
         let relations = page.evidence.relations_of(page.response);
         let declared = relations.iter().filter(|(relation, _)| DECLARING_RELATIONS.iter().any(|rel| relation.is(rel)));
+        let (headers, scope) = (&page.response.headers, page.evidence.scope());
+        let in_header = if *page.place == page.evidence.entry() { link_header::parse(headers) } else { Vec::new() };
+        let in_header = in_header.into_iter().filter_map(|relation| {
+            let place = scope.resolve(&page.response.url, &relation.href)?;
+            Some((relation, place))
+        });
         Self {
+            header_relations: in_header.collect(),
+            malformed_link: link_header::first_malformed(headers).map(crate::finding::quote),
             place: page.place.clone(),
             status: page.response.status,
             gap: page.served().err(),

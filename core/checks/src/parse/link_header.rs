@@ -19,21 +19,35 @@ impl Relation {
     }
 }
 
+/// The links that describe the response itself. One with an `anchor` describes something else, and is left out.
 pub(crate) fn parse(headers: &Headers) -> Vec<Relation> {
-    headers.all("link").flat_map(|value| split_outside_quotes(value, ',')).filter_map(relation).collect()
+    let links = members(headers).filter_map(relation);
+    links.filter(|(_, anchor)| anchor.is_empty()).map(|(relation, _)| relation).collect()
 }
 
-fn relation(member: &str) -> Option<Relation> {
+/// The first entry that lacks its angle brackets or its `rel`, as written.
+pub(crate) fn first_malformed(headers: &Headers) -> Option<&str> {
+    members(headers).find(|member| relation(member).is_none_or(|(relation, _)| relation.rel.is_empty()))
+}
+
+fn members(headers: &Headers) -> impl Iterator<Item = &str> {
+    let members = headers.all("link").flat_map(|value| split_outside_quotes(value, ','));
+    members.map(str::trim).filter(|member| !member.is_empty())
+}
+
+/// The link and its `anchor`.
+fn relation(member: &str) -> Option<(Relation, String)> {
     let (href, parameters) = member.trim().strip_prefix('<')?.split_once('>')?;
     let parameter = |wanted: &str| {
         let mut pairs = split_outside_quotes(parameters, ';').filter_map(|pair| pair.split_once('='));
         let found = pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(wanted));
         found.map(|(_, value)| value.trim().trim_matches('"').to_ascii_lowercase()).unwrap_or_default()
     };
-    Some(Relation { href: href.trim().to_owned(), rel: parameter("rel"), media_type: parameter("type") })
+    let relation = Relation { href: href.trim().to_owned(), rel: parameter("rel"), media_type: parameter("type") };
+    Some((relation, parameter("anchor")))
 }
 
-fn split_outside_quotes(text: &str, separator: char) -> impl Iterator<Item = &str> {
+pub(crate) fn split_outside_quotes(text: &str, separator: char) -> impl Iterator<Item = &str> {
     let (mut closer, mut escaped) = (None, false);
     text.split(move |c| {
         match (closer, c) {

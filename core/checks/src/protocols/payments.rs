@@ -1,0 +1,134 @@
+//! Declarations of machine payments: x402, and MPP's `Payment` scheme. Nothing here provokes a 402.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde_json::Value;
+
+use super::discovery::{Document, Stop};
+use super::node::{Kind, Node};
+use super::openapi;
+use super::review::Review;
+use crate::evidence::Resource;
+use crate::parse::link_header::split_outside_quotes;
+use crate::{Evidence, Place, Severity};
+
+/// The 402 answers that the scan happened to get.
+pub(crate) fn demands(evidence: &Evidence) -> impl Iterator<Item = &Resource> {
+    evidence.responses().map(|(_, answer)| answer).filter(|answer| answer.status == 402)
+}
+
+/// Both protocols look for an OpenAPI description at this one address.
+pub(crate) fn description(evidence: &Evidence) -> Result<Document<'_>, Stop> {
+    Document::of(evidence.optional(openapi::NAME, &Place::path("/openapi.json"))?, openapi::NAME)
+}
+
+/// The operations that state a price, in whatever dialect.
+pub(crate) fn paid_operations<'a>(root: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    openapi::operations(root).filter(|operation| operation.has("x-payment-info"))
+}
+
+/// JSON in either base64 alphabet, padded or not.
+pub(crate) fn decode(text: &str) -> Option<Value> {
+    let url_safe = text.trim_end_matches('=').replace('+', "-").replace('/', "_");
+    serde_json::from_slice(&URL_SAFE_NO_PAD.decode(url_safe).ok()?).ok().filter(Value::is_object)
+}
+
+/// Amounts stay text: they can exceed 64 bits.
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+pub(crate) fn check_x402_terms(review: &mut Review<'_>, terms: &Node<'_>) {
+    let version = terms.get("x402Version");
+    if !review.expect(&version, Kind::Number) {
+        return;
+    }
+    let number = version.value.and_then(Value::as_u64);
+    let is_first = number == Some(1);
+    if is_first {
+        review.note(Severity::Shortfall, "older-version", "follows x402 version 1, and version 2 is current");
+    } else if number == Some(2) {
+        review.require(&terms.get("resource"), Kind::Text, &["url"]);
+    } else {
+        review.advise("unknown-release", &version, "is neither 1 nor 2; the rules of 2 were used");
+    }
+    review.require(terms, Kind::FilledList, &["accepts"]);
+    for offer in terms.get("accepts").items() {
+        if !review.require(&offer, Kind::Text, &["scheme", "network", "asset", "payTo"]) {
+            continue;
+        }
+        review.require(&offer, Kind::Number, &["maxTimeoutSeconds"]);
+        let price = offer.get(if is_first { "maxAmountRequired" } else { "amount" });
+        if !is_digits(price.text()) {
+            review.fail("bad-amount", &price, "must be a string of digits, in the asset's smallest unit");
+        }
+        if is_first {
+            review.require(&offer, Kind::Text, &["resource"]);
+        } else if !offer.get("network").text().contains(':') {
+            review.fail("bad-network", &offer.get("network"), "must be `namespace:reference`, such as `eip155:8453`");
+        }
+    }
+}
+
+/// Other dialects share the member's name.
+pub(crate) fn is_mpp(operation: &Node<'_>) -> bool {
+    operation.get("x-payment-info").any_of("offers", &["intent"]).exists()
+}
+
+pub(crate) fn check_mpp_operation(review: &mut Review<'_>, operation: &Node<'_>) {
+    let info = operation.get("x-payment-info");
+    let offers = if info.has("offers") { info.get("offers") } else { info };
+    if offers.one_or_many().is_empty() {
+        review.expect(&offers, Kind::FilledList);
+    }
+    for offer in offers.one_or_many() {
+        let (intent, amount) = (offer.get("intent"), offer.get("amount"));
+        if review.require(&offer, Kind::Text, &["intent", "method"]) && !matches!(intent.text(), "charge" | "session") {
+            review.advise("unknown-intent", &intent, "is neither `charge` nor `session`");
+        }
+        let is_price = is_digits(amount.text()) && (amount.text() == "0" || !amount.text().starts_with('0'));
+        if !is_price && amount.value != Some(&Value::Null) {
+            review.fail(
+                "bad-amount",
+                &amount,
+                "must be a string of digits without leading zeros, or null if it varies",
+            );
+        }
+    }
+    if !operation.get("responses").has("402") {
+        review.fail("no-402", &operation.get("responses"), "must declare the 402 that a paid operation answers");
+    }
+}
+
+/// The parameters of each `Payment` challenge in a `WWW-Authenticate` value (RFC 9110 §11.6.1).
+pub(crate) fn payment_challenges(header: &str) -> Vec<BTreeMap<String, &str>> {
+    let mut challenges: Vec<(&str, BTreeMap<String, &str>)> = Vec::new();
+    for piece in split_outside_quotes(header, ',').map(str::trim).filter(|piece| !piece.is_empty()) {
+        let (word, rest) = piece.split_once(' ').unwrap_or((piece, ""));
+        let starts_challenge = !word.contains('=') && !rest.trim_start().starts_with('=');
+        if starts_challenge {
+            challenges.push((word, BTreeMap::new()));
+        }
+        let parameter = if starts_challenge { rest } else { piece }.split_once('=');
+        if let (Some((name, value)), Some((_, parameters))) = (parameter, challenges.last_mut()) {
+            parameters.insert(name.trim().to_ascii_lowercase(), value.trim().trim_matches('"'));
+        }
+    }
+    let payments = challenges.into_iter().filter(|(scheme, _)| scheme.eq_ignore_ascii_case("payment"));
+    payments.map(|(_, parameters)| parameters).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn challenges_are_told_apart_and_quoted_commas_kept() {
+        let challenges = payment_challenges(r#"Bearer realm="a", Payment id="1", Realm = "x, y", Basic, payment id=2"#);
+        let read: Vec<_> =
+            challenges.iter().map(|challenge| (challenge["id"], challenge.get("realm").copied())).collect();
+        assert_eq!(read, [("1", Some("x, y")), ("2", None)]);
+    }
+}

@@ -1,0 +1,41 @@
+//! YAML as JSON values, within the parser's default limits on depth, nodes and aliases.
+
+use serde_json::Value;
+use serde_saphyr::Error;
+
+use crate::{Cause, Gap, Place};
+
+/// The inner error is the site's: where the syntax breaks.
+pub(super) fn parse(text: &str, place: &Place) -> Result<Result<Value, String>, Gap> {
+    let error = match serde_saphyr::from_str(text) {
+        Ok(value) => return Ok(Ok(value)),
+        Err(error) => error,
+    };
+    let is_about_aliases = matches!(
+        error.without_snippet(),
+        Error::AliasError { .. }
+            | Error::AliasReplayCounterOverflow { .. }
+            | Error::AliasReplayLimitExceeded { .. }
+            | Error::AliasExpansionLimitExceeded { .. }
+            | Error::AliasReplayStackDepthExceeded { .. }
+    );
+    if is_about_aliases || error.budget_breach().is_some() {
+        return Err(Gap::new(place, Cause::ParserLimit("YAML past the limits on depth, size or aliases".to_owned())));
+    }
+    Ok(Err(error.without_snippet().to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_is_a_gap_and_bad_syntax_is_the_sites() {
+        let place = Place::path("/a.yaml");
+        let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9));
+        let bomb = format!("a0: &a0 [x]\n{}", (1..12).map(level).collect::<String>());
+        assert!(parse(&bomb, &place).is_err());
+        assert!(parse("a: b: c", &place).unwrap().is_err());
+        assert_eq!(parse("200: ok", &place).unwrap().unwrap()["200"], "ok");
+    }
+}
