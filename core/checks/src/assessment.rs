@@ -1,13 +1,16 @@
 //! Every check's outcome for one body of evidence.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use url::Url;
 
 use crate::baseline::Survey;
 use crate::check::Run;
-use crate::evidence::Visit;
-use crate::{Budget, Check, Evidence, Finding, Obstacle, ObstacleKind, Outcome, Place, Profile, Usage, limits};
+use crate::evidence::PageRecord;
+use crate::{
+    Budget, Check, Evidence, Finding, Obstacle, ObstacleKind, Operator, Outcome, Place, Profile, Rules, Score, Status,
+    Usage, limits,
+};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -15,6 +18,11 @@ pub struct Assessment {
     /// `None` when a folder or a local server does not say where it will live.
     pub public_origin: Option<Url>,
     pub profile: Profile,
+    /// What suggested the profile, when the user chose none.
+    pub profile_reason: Option<String>,
+    pub score: Score,
+    pub operators: Vec<Operator>,
+    pub rules: Rules,
     pub budget: Budget,
     pub usage: Usage,
     /// Why the site could not be judged, if it could not.
@@ -38,6 +46,8 @@ pub struct CheckResult {
 pub struct PageSummary {
     pub place: Place,
     pub status: u16,
+    /// The amount of the page's main price, and its currency where the page makes that clear.
+    pub main_price: Option<(String, Option<String>)>,
 }
 
 impl Assessment {
@@ -47,6 +57,7 @@ impl Assessment {
         let mut page_checks = 0..;
         let results = Check::all().map(|check| {
             let mut outcome = Outcome::settle(match (blinding, &check.run) {
+                (_, Run::Reserved) => Ok(Outcome::new(Status::Reserved, "a scan takes no such action")),
                 (Some(obstacle), _) if !check.judges_the_entry() => Err(obstacle.gap()),
                 (_, Run::Site(run)) => run(evidence),
                 (_, Run::Page(_)) => {
@@ -58,16 +69,21 @@ impl Assessment {
             cap_findings(&mut outcome.findings);
             CheckResult { check, outcome }
         });
+        let (results, profile) = (results.collect::<Vec<_>>(), evidence.profile());
         let whole_pages = evidence.pages().filter(|page| page.gap.is_none() && blinding.is_none());
         let settings = evidence.settings();
         let knows_origin = settings.scope.public_is_stated() || !settings.is_stand_in();
         Self {
             public_origin: knows_origin.then(|| settings.scope.public().clone()),
-            profile: evidence.profile(),
+            profile,
+            profile_reason: evidence.profile_reason(),
+            score: Score::of(&results, profile, obstacle.as_ref()),
+            operators: Operator::table(evidence),
+            rules: settings.rules.clone(),
             budget: settings.budget,
             usage: evidence.usage(),
-            results: results.collect(),
-            pages: whole_pages.map(|page| PageSummary { place: page.place.clone(), status: page.status }).collect(),
+            results,
+            pages: whole_pages.map(PageSummary::of).collect(),
             survey: Survey::of(evidence),
             obstacle,
         }
@@ -88,10 +104,10 @@ fn cap_findings(findings: &mut Vec<Finding>) {
     });
 }
 
-impl Evidence {
-    /// The places that were examined as pages and are pages, to be [required](Self::require) of another scan.
-    pub fn examined_pages(&self) -> BTreeSet<Place> {
-        let pages = self.visits().filter(|(_, visit)| matches!(visit, Visit::Page(_)));
-        pages.map(|(place, _)| place.clone()).collect()
+impl PageSummary {
+    fn of(page: &PageRecord) -> Self {
+        let price = page.facts.as_ref().ok().and_then(|facts| facts.main_price.as_ref());
+        let main_price = price.map(|price| (price.amount.to_string(), price.currency.clone()));
+        Self { place: page.place.clone(), status: page.status, main_price }
     }
 }

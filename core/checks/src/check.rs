@@ -26,6 +26,8 @@ pub enum Level {
     Block,
     /// For heuristics.
     Warn,
+    /// The gate says nothing of it.
+    Off,
 }
 
 impl Level {
@@ -33,6 +35,7 @@ impl Level {
         match self {
             Self::Block => "block",
             Self::Warn => "warn",
+            Self::Off => "off",
         }
     }
 }
@@ -45,6 +48,7 @@ pub(crate) enum Run {
     Page(fn(&Page<'_>) -> Judged),
     /// Runs once, on the documents and on what is kept of the pages.
     Site(fn(&Evidence) -> Judged),
+    Reserved,
 }
 
 impl Check {

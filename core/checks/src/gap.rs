@@ -36,6 +36,8 @@ pub enum Cause {
     NotRendered,
     /// There is no browser, or it crashed or hung. The text says what to do.
     BrowserFailed(String),
+    /// The host withholds it from a preview on purpose.
+    HiddenByPreview,
     /// The evidence is complete, but does not settle the question.
     Unsettled(String),
 }
@@ -70,6 +72,7 @@ impl Cause {
             | Self::OffLimits(_)
             | Self::AppShell
             | Self::NotRendered
+            | Self::HiddenByPreview
             | Self::Unsettled(_) => false,
         }
     }
@@ -83,6 +86,7 @@ impl fmt::Display for Cause {
             Self::TimedOut => out.write_str("no answer in time"),
             Self::CutShort => out.write_str("the connection ended before the body did"),
             Self::AppShell => out.write_str("an empty app shell, which only a browser can fill (use --render)"),
+            Self::HiddenByPreview => out.write_str("hidden by the preview"),
             Self::NotRendered => out.write_str("no browser rendered it (use --render)"),
             Self::BrowserFailed(why)
             | Self::Unreachable(why)

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Place, Profile, Scope, TargetKind, limits};
+use crate::{Budget, Place, Profile, Rules, Scope, TargetKind, limits};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -19,6 +19,9 @@ pub struct Settings {
     pub profile: Option<Profile>,
     /// The owner's scan is not bound by robots.txt.
     pub owner: bool,
+    /// The host hides this deployment from crawlers, and what follows from that is no defect.
+    pub preview: bool,
+    pub rules: Rules,
     pub render: Render,
     /// Pages that are always examined.
     pub pinned: Vec<Place>,
@@ -34,6 +37,8 @@ impl Settings {
             max_pages: if scope.kind() == TargetKind::Folder { MaxPages::All } else { MaxPages::default() },
             profile: None,
             owner: scope.kind() != TargetKind::Remote,
+            preview: crate::evidence::is_preview_host(scope.target()),
+            rules: Rules::default(),
             render: Render::Off,
             pinned: Vec::new(),
             files: Vec::new(),
@@ -46,8 +51,12 @@ impl Settings {
     }
 
     /// Whether the target only stands in for the site, so that its address says nothing about the public one.
-    pub(crate) fn is_stand_in(&self) -> bool {
-        self.scope.kind() != TargetKind::Remote
+    pub fn is_stand_in(&self) -> bool {
+        self.preview || self.scope.kind() != TargetKind::Remote
+    }
+
+    pub fn set_public_origin(&mut self, origin: &url::Url) {
+        self.scope = self.scope.living_at(origin);
     }
 
     pub fn started(&self) -> Timestamp {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use porchlight_checks::{
-    Answer, Ask, Assessment, Baseline, Budget, Comparison, Evidence, Place, Reader, Reading, Reply, Request, Scope,
-    Settings, TargetKind,
+    Answer, Ask, Assessment, Baseline, Budget, Comparison, Evidence, Obstacle, Place, Reader, Reading, Reply, Request,
+    Scope, Settings, TargetKind,
 };
 use tokio::task::JoinSet;
 
@@ -84,6 +84,15 @@ impl Collector {
             };
             self.run(readers, read).await.into_iter().for_each(|reading| evidence.record(reading));
         }
+    }
+
+    /// Asks for the entry page alone, and says what stands in its place, if anything does.
+    pub async fn knock(&self, settings: &Settings) -> Option<Obstacle> {
+        let mut evidence = Evidence::new(settings.clone());
+        let reader = evidence.reader(Request { place: evidence.entry(), ask: Ask::Page });
+        let answer = self.answer(reader.request(), reader.scope(), "").await;
+        evidence.record(reader.read(answer));
+        evidence.obstacle()
     }
 
     /// Compares the evidence with a baseline. Where the budget allows, whatever is about to be blamed is fetched

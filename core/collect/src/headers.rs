@@ -50,7 +50,13 @@ impl SecretHeaders {
 
     /// What to keep out of every output: each value, and the token of one like `Bearer token`.
     pub fn secrets(&self) -> Vec<String> {
-        let values = self.0.values().filter_map(|value| value.to_str().ok());
+        let is_plain = |name: &str| {
+            ["host", "origin", "referer", "user-agent", "accept", "x-forwarded-", "cache-control"]
+                .iter()
+                .any(|plain| name.starts_with(plain))
+        };
+        let values =
+            self.0.iter().filter(|(name, _)| !is_plain(name.as_str())).filter_map(|(_, value)| value.to_str().ok());
         let parts = values.flat_map(|value| {
             value
                 .split([' ', ';'])

@@ -4,6 +4,7 @@
 mod browser;
 mod clients;
 mod collector;
+mod download;
 mod fetcher;
 mod folder;
 mod headers;
@@ -13,5 +14,6 @@ mod target;
 
 pub use browser::find_browser;
 pub use collector::{Collector, Options, Progress};
+pub use download::download;
 pub use headers::{HeaderError, SecretHeaders};
 pub use target::{OpenTarget, Target, TargetError};

@@ -13,7 +13,8 @@ use url::Url;
 use self::digest::Digest;
 pub(crate) use self::survey::{Standing, Survey};
 use crate::{
-    Assessment, Budget, Cause, CheckResult, Finding, MaxPages, Outcome, Place, Profile, Settings, Severity, Status,
+    Assessment, Budget, Cause, Check, CheckResult, Finding, MaxPages, Outcome, Place, Profile, Render, Settings,
+    Severity, Status,
 };
 
 const SCHEMA: &str = "porchlight.baseline/1";
@@ -25,6 +26,7 @@ pub struct Baseline {
     profile: Profile,
     budget: Budget,
     max_pages: MaxPages,
+    rendered: bool,
     pub(crate) checks: BTreeMap<String, Remembered>,
     pages: BTreeSet<Place>,
     /// The size of the six first resources, rounded so that a date or a port in them changes nothing.
@@ -79,6 +81,7 @@ impl Baseline {
             profile: assessment.profile,
             budget: assessment.budget,
             max_pages: survey.max_pages,
+            rendered: survey.is_rendered,
             checks: assessment.results.iter().map(remember).collect(),
             pages: assessment.pages.iter().map(|page| page.place.clone()).collect(),
             first_resources_kib: (survey.first_resources_bytes + 512) / 1024,
@@ -124,6 +127,10 @@ impl Baseline {
         self.max_pages
     }
 
+    pub fn is_rendered(&self) -> bool {
+        self.rendered
+    }
+
     pub fn pages(&self) -> impl Iterator<Item = &Place> {
         self.pages.iter()
     }
@@ -131,9 +138,16 @@ impl Baseline {
     /// Makes a scan comparable with this baseline.
     pub fn impose_on(&self, settings: &mut Settings) {
         if let Some(origin) = &self.public_origin {
-            settings.scope = settings.scope.living_at(origin);
+            settings.set_public_origin(origin);
         }
         (settings.profile, settings.budget, settings.max_pages) = (Some(self.profile), self.budget, self.max_pages);
+        settings.render = if self.rendered { Render::EveryPage } else { Render::Off };
+    }
+
+    /// Takes over what a newer baseline says of these checks, and keeps the rest.
+    pub fn accept(&mut self, newer: &Self, checks: &[&Check]) {
+        let accepted = newer.checks.iter().filter(|(id, _)| checks.iter().any(|check| check.id == *id));
+        self.checks.extend(accepted.map(|(id, result)| (id.clone(), result.clone())));
     }
 
     pub(crate) fn has_page(&self, place: &Place) -> bool {

@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::digest::Digest;
 use crate::checks::access::fixture_limits;
 use crate::evidence::Visit;
-use crate::{Evidence, MaxPages, Place};
+use crate::{Evidence, MaxPages, Place, Render};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Survey {
+    pub today: jiff::civil::Date,
     pub max_pages: MaxPages,
+    pub is_rendered: bool,
     /// Everything that the site lists or links.
     pub mentioned: Digest,
     /// Everything that gave a definite answer, good or bad.
@@ -55,11 +57,14 @@ impl Survey {
         }
         let named_sitemaps =
             sitemaps.files.iter().flat_map(|(_, sitemap)| &sitemap.entries).filter(|place| place.is_on_site());
+        let existing = evidence.visits().filter(|(_, visit)| !matches!(visit, Visit::NoPage)).map(|(place, _)| place);
         let answered =
             evidence.responses().filter(|(request, answer)| request.ask.is_plain() && answer.hindrance().is_none());
         Self {
+            today: jiff::tz::TimeZone::UTC.to_datetime(evidence.settings().started).date(),
+            is_rendered: evidence.settings().render != Render::Off,
             max_pages: evidence.settings().max_pages,
-            mentioned: links.listed.iter().chain(&links.linked).chain(named_sitemaps).chain(visited.keys()).collect(),
+            mentioned: links.listed.iter().chain(&links.linked).chain(named_sitemaps).chain(existing).collect(),
             reached: answered.map(|(request, _)| &request.place).collect(),
             read_whole_sitemap: sitemaps.is_whole(),
             saw_every_page: evidence.has_seen_every_page(),

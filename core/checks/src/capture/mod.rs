@@ -74,6 +74,24 @@ impl Capture {
         let Wire { url, status, headers, redirects, .. } = wire;
         Self { url, status, headers, redirects, wire_bytes, cut, false_encoding, body: decoded.body }
     }
+
+    pub fn status(&self) -> u16 {
+        self.status
+    }
+
+    /// The decoded body, or why it is not whole.
+    pub fn body(&self) -> Result<&[u8], &Cause> {
+        self.cut.as_ref().map_or(Ok(&self.body), Err)
+    }
+
+    pub(crate) fn mask(&mut self, secret: &str) {
+        let found: Vec<usize> = memchr::memmem::find_iter(&self.body, secret).collect();
+        if !found.is_empty() {
+            let mut body = self.body.to_vec();
+            found.into_iter().for_each(|at| body[at..at + secret.len()].fill(b'x'));
+            self.body = body.into();
+        }
+    }
 }
 
 fn to_base64<S: Serializer>(body: &Bytes, out: S) -> Result<S::Ok, S::Error> {

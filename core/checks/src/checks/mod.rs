@@ -5,13 +5,14 @@ pub(crate) mod content;
 pub(crate) mod interaction;
 pub(crate) mod meaning;
 pub(crate) mod protocols;
+mod reserved;
 
 use std::sync::LazyLock;
 
-use crate::Check;
+use crate::{Check, CheckResult, Status};
 
 const FAMILIES: &[&[Check]] =
-    &[access::CHECKS, content::CHECKS, interaction::CHECKS, meaning::CHECKS, protocols::CHECKS];
+    &[access::CHECKS, content::CHECKS, interaction::CHECKS, meaning::CHECKS, protocols::CHECKS, reserved::CHECKS];
 
 /// The methodology's rows in their order, then the checks beyond them.
 pub(crate) static CHECKS: LazyLock<Vec<&'static Check>> = LazyLock::new(|| {
@@ -19,6 +20,16 @@ pub(crate) static CHECKS: LazyLock<Vec<&'static Check>> = LazyLock::new(|| {
     all.sort_by_key(|check| check.row().map_or(u8::MAX, |row| row.number));
     all
 });
+
+/// Whether a result forces the lowest band, whatever the score.
+pub(crate) fn is_critical(result: &CheckResult) -> bool {
+    let has = |code: &str| result.outcome.findings.iter().any(|finding| finding.code == code);
+    match result.check.id {
+        id if id == access::secure_entry::CHECK.id => result.outcome.status == Status::Fail,
+        id if id == access::crawl_rules::CHECK.id => has(access::crawl_rules::ENTRY_CLOSED),
+        _ => false,
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -70,7 +70,8 @@ impl<'a> Blame<'a> {
         };
         let note = note.or_else(|| self.excuse_by_cause(finding));
         let note = note.or_else(|| fixture_limits::excuse(self.check, finding, self.baseline, self.assessment));
-        let note = note.or((self.check.level == Level::Warn).then_some("this check only warns"))?;
+        let note =
+            note.or((self.assessment.rules.level(self.check) == Level::Warn).then_some("this check only warns"))?;
         let is_known_elsewhere = self
             .before
             .findings

@@ -3,6 +3,7 @@
 mod blame;
 #[cfg(test)]
 mod tests;
+mod waivers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,6 +29,8 @@ pub struct Comparison {
     pub regressions: Vec<Change>,
     pub warnings: Vec<Change>,
     pub improvements: Vec<Change>,
+    /// Each with its waiver's reason as its note.
+    pub waived: Vec<Change>,
     /// Evidence that the baseline had and this scan could not get.
     pub unavailable: Vec<Gap>,
     is_obstructed: bool,
@@ -63,7 +66,7 @@ impl Comparison {
         if assessment.obstacle.as_ref().is_some_and(|obstacle| obstacle.kind != ObstacleKind::NoPage) {
             return comparison;
         }
-        for result in &assessment.results {
+        for result in assessment.results.iter().filter(|result| assessment.rules.level(result.check) != Level::Off) {
             let remembered =
                 baseline.checks.get(result.check.id).filter(|before| before.revision == result.check.revision);
             let Some(before) = remembered else {
@@ -83,6 +86,7 @@ impl Comparison {
         comparison.warnings.extend(
             fixture_limits::growth(baseline, assessment).map(|finding| Change::new(&fixture_limits::CHECK, finding)),
         );
+        comparison.apply_waivers(assessment);
         comparison
     }
 
@@ -117,6 +121,23 @@ impl Comparison {
                 self.note_unavailable(gap);
             } else {
                 self.warnings.push(change.noting("unstable: it comes and goes between requests"));
+            }
+        }
+    }
+
+    /// Turns into warnings the regressions that the deployed site has too: they are not this change's doing.
+    pub fn discount(&mut self, live: &Self) {
+        let mut already: BTreeMap<_, usize> = BTreeMap::new();
+        for change in live.regressions.iter().chain(&live.warnings) {
+            *already.entry(change.identity()).or_default() += 1;
+        }
+        for change in std::mem::take(&mut self.regressions) {
+            match already.iter_mut().find(|(identity, count)| **count > 0 && **identity == change.identity()) {
+                Some((_, count)) => {
+                    *count -= 1;
+                    self.warnings.push(change.noting("already live: the deployed site has it too"));
+                }
+                None => self.regressions.push(change),
             }
         }
     }
@@ -158,7 +179,9 @@ impl Comparison {
     fn add_unavailable(&mut self, blame: &Blame<'_>, result: &CheckResult) {
         let failed =
             result.outcome.gaps.iter().filter(|gap| gap.cause.is_failure_to_collect() && gap.place.is_on_site());
-        for gap in failed.filter(|gap| blame.had_evidence_for(&gap.place) && result.check.level == Level::Block) {
+        for gap in failed.filter(|gap| {
+            blame.had_evidence_for(&gap.place) && blame.assessment.rules.level(result.check) == Level::Block
+        }) {
             self.note_unavailable(gap);
         }
     }

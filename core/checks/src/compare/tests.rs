@@ -146,3 +146,55 @@ fn creeping_past_the_fixture_size_only_warns() {
     let baseline = Baseline::of(&Assessment::of(&weighing(60).evidence_with(strict)));
     assert!(regresses(&weighing(64).compared_with(&baseline, strict), "fixture-limits /"));
 }
+
+#[test]
+fn a_waiver_covers_a_loss_with_its_effects_until_it_expires() {
+    let waived = |site: Site, until: &str| {
+        let waiver = crate::Waiver::new(
+            Check::named("robots-txt").unwrap(),
+            Vec::new(),
+            "Moving hosts".into(),
+            until.parse().ok(),
+        );
+        let comparison = site.compared_with(&shop().baseline(), |settings| settings.rules.waivers = vec![waiver]);
+        (
+            comparison.verdict(),
+            comparison.warnings.iter().map(|change| change.finding.code.to_string()).collect::<Vec<_>>(),
+        )
+    };
+    assert_eq!(waived(shop().without("/robots.txt"), "2026-06-15"), (Verdict::Pass, vec![]));
+    assert_eq!(
+        waived(shop().without("/robots.txt"), "2026-06-14"),
+        (Verdict::Regressed, vec!["waiver-expired".to_owned()])
+    );
+    assert_eq!(waived(shop(), ""), (Verdict::Pass, vec!["waiver-unused".to_owned()]));
+}
+
+#[test]
+fn a_level_softens_or_silences_a_check() {
+    for (level, warnings) in [(Level::Warn, 1), (Level::Off, 0)] {
+        let comparison = shop().without("/llms.txt").compared_with(&shop().baseline(), |settings| {
+            settings.rules.levels = [("llms-txt".to_owned(), level)].into()
+        });
+        assert_eq!((comparison.verdict(), comparison.warnings.len()), (Verdict::Pass, warnings));
+    }
+}
+
+#[test]
+fn only_what_is_already_live_is_discounted() {
+    let mut comparison = shop().without("/llms.txt").with("/teas/a", Response::html(SHELL)).against(&shop());
+    comparison.discount(&shop().without("/llms.txt").against(&shop()));
+    assert!(regresses(&comparison, "raw-content /teas/a") && !regresses(&comparison, "llms-txt /llms.txt"));
+}
+
+#[test]
+fn a_preview_may_close_itself_but_not_a_part_of_itself() {
+    let closed = |rules: &str| {
+        shop().without("/sitemap.xml").with("/robots.txt", Response::text(&format!("User-agent: *\n{rules}")))
+    };
+    let verdict =
+        |site: Site, preview| site.compared_with(&shop().baseline(), |settings| settings.preview = preview).verdict();
+    assert_eq!(verdict(closed("Disallow: /"), true), Verdict::Pass);
+    assert_eq!(verdict(closed("Disallow: /"), false), Verdict::Regressed);
+    assert_eq!(verdict(closed("Disallow: /teas"), true), Verdict::Regressed);
+}

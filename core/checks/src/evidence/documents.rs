@@ -85,6 +85,16 @@ impl Evidence {
 
     /// `None` when the site has no robots.txt, which allows everything.
     pub(crate) fn robots(&self) -> Result<Option<&Robots>, Gap> {
+        match self.robots_as_served()? {
+            Some(robots) if self.is_preview_robots(robots) => {
+                Err(Gap::new(&Self::robots_place(), Cause::HiddenByPreview))
+            }
+            robots => Ok(robots),
+        }
+    }
+
+    /// Even the file with which a host closes a preview.
+    pub(super) fn robots_as_served(&self) -> Result<Option<&Robots>, Gap> {
         match self.document(Ask::Robots, &Self::robots_place())? {
             Lookup::Absent(_) => Ok(None),
             Lookup::Broken(answer) => Err(Gap::new(&answer.place, Cause::Broken(answer.fault()))),

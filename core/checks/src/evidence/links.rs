@@ -78,7 +78,9 @@ impl Evidence {
             _ if linked.contains(place) => 3,
             _ => 4,
         };
-        let unvisited = listed.union(&linked).filter(|place| !self.visits.contains_key(place));
+        let unvisited = listed
+            .union(&linked)
+            .filter(|place| !self.visits.contains_key(place) && !self.settings.rules.excludes(place));
         let followed = unvisited.filter(|place| listed.contains(place) || self.may_follow(place));
         let mut ranked: Vec<_> = followed.map(|place| (rank(place), stable_hash(place.as_str()), place)).collect();
         ranked.sort_unstable();

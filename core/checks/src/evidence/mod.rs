@@ -7,6 +7,7 @@ mod obstacle;
 mod origin;
 mod page;
 mod plan;
+mod preview;
 mod reading;
 mod resource;
 mod sample;
@@ -20,6 +21,7 @@ pub(crate) use documents::Lookup;
 pub(crate) use links::Reach;
 pub use obstacle::{Obstacle, ObstacleKind};
 pub(crate) use page::{Page, PageRecord};
+pub(crate) use preview::is_preview_host;
 pub use reading::{Reader, Reading};
 pub(crate) use resource::{Body, Rendered, Resource};
 pub(crate) use visits::Visit;
@@ -110,13 +112,23 @@ impl Evidence {
     /// Prepares for a comparison: the baseline's pages are examined too, and links that it did not know are tried first.
     pub fn expect(&mut self, baseline: Arc<Baseline>) {
         self.require(baseline.pages().cloned());
+        self.settings.profile = Some(baseline.profile());
         self.baseline = Some(baseline);
         self.link_index.take();
     }
 
     /// Examines these pages besides the sample.
-    pub fn require(&mut self, pages: impl IntoIterator<Item = Place>) {
+    pub(crate) fn require(&mut self, pages: impl IntoIterator<Item = Place>) {
         self.required.extend(pages);
+    }
+
+    /// Examines the pages that another scan examined, as far as this site has them. Where any path answers,
+    /// only the site's own lists and links can show that.
+    pub fn require_pages_of(&mut self, other: &Self) {
+        let has_catch_all = self.answer(Ask::Document, &self.unknown_place()).is_ok_and(Resource::is_success);
+        let pages =
+            other.pages().map(|page| &page.place).filter(|page| !has_catch_all || self.links().lists_or_links(page));
+        self.require(pages.cloned().collect::<Vec<_>>());
     }
 
     /// Drops what is known about these places, so that [`Self::advance`] asks for them again.

@@ -35,7 +35,8 @@ impl Evidence {
     pub fn obstacle(&self) -> Option<Obstacle> {
         let place = self.entry();
         let name = match self.scope().fetch_url(&place).filter(|_| self.scope().kind() != TargetKind::Folder) {
-            Some(url) => url.to_string(),
+            // A query can carry a bypass secret.
+            Some(url) => url[..url::Position::AfterPath].to_owned(),
             None => format!("the folder's page {place}"),
         };
         let obstacle = |kind, what: String, hint: &str| {
@@ -80,7 +81,20 @@ const ANOTHER_PAGE: &str = "give the address of one of the site's HTML pages as 
 
 fn way_in(wall: Wall) -> &'static str {
     match wall {
-        Wall::Login(_) => "scan a deployment that needs no login, or the folder of built files",
-        Wall::Challenge(_) => "let the user agent `Porchlight` through the firewall, or scan the folder of built files",
+        Wall::Login(Some("Vercel Authentication")) | Wall::Challenge(Some("Vercel")) => {
+            "create a Protection Bypass for Automation in Vercel, and add -H 'x-vercel-protection-bypass: env:VERCEL_AUTOMATION_BYPASS_SECRET'"
+        }
+        Wall::Login(Some("Cloudflare Access")) => {
+            "allow a service token with a Service Auth policy, and add -H 'CF-Access-Client-Id: env:CF_ID' -H 'CF-Access-Client-Secret: env:CF_SECRET'"
+        }
+        Wall::Login(Some("Netlify team login")) => {
+            "no header opens it: scan the folder of built files, or make previews public"
+        }
+        Wall::Login(_) => {
+            "send its credential with -H, as in -H 'Authorization: env:PREVIEW_AUTH', or scan the folder of built files"
+        }
+        Wall::Challenge(_) => {
+            "make the firewall let a secret header through and send it with -H, or scan the folder of built files"
+        }
     }
 }

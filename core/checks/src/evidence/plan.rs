@@ -147,7 +147,7 @@ impl Evidence {
             Ok(file) if file.wall.is_none() && (file.status >= 500 || file.status == 429) => {
                 closed(&format!("answers HTTP {}, which closes the site to crawlers", file.status))
             }
-            Ok(_) => match self.robots() {
+            Ok(_) => match self.robots_as_served() {
                 Ok(Some(robots)) if !robots.allows(OWN_TOKEN, request.place.as_str()) => {
                     closed("closes it to Porchlight")
                 }

@@ -85,14 +85,18 @@ impl Evidence {
         if !chosen.is_empty() {
             return chosen;
         }
-        let required = self.settings.pinned.iter().chain(&self.required);
+        let required = self
+            .settings
+            .pinned
+            .iter()
+            .chain(self.required.iter().filter(|place| !self.settings.rules.excludes(place)));
         required.filter(|place| !self.visits.contains_key(place)).take(limits::PAGES_PER_BATCH).cloned().collect()
     }
 
     /// False when there is nothing left to fill it from.
     fn fill_queue(&mut self) -> bool {
         let links = std::mem::take(&mut self.sample.fresh_links);
-        let candidates = if self.sample.fillings == 0 {
+        let mut candidates = if self.sample.fillings == 0 {
             self.sample.queued.extend([self.entry(), self.scope().entry()].map(|place| place.page_key().into()));
             self.sample.enqueue(self.settings.pinned.clone());
             self.first_candidates()
@@ -103,6 +107,7 @@ impl Evidence {
         } else {
             return false;
         };
+        candidates.retain(|place| self.settings.rules.samples(place));
         self.sample.fillings += 1;
         self.sample.enqueue(candidates);
         true

@@ -38,7 +38,7 @@ impl<'a> Sitemaps<'a> {
 
 impl Evidence {
     fn declared_sitemaps(&self) -> Vec<Place> {
-        let Ok(Some(robots)) = self.robots() else { return Vec::new() };
+        let Ok(Some(robots)) = self.robots_as_served() else { return Vec::new() };
         let base = self.scope().public_url(&Self::robots_place());
         let declared = robots.sitemaps.iter().filter_map(|line| self.scope().resolve(&base, &line.value));
         // A host's robots.txt also names the sitemaps of the other sites under it.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 /// One spelling for equal paths: non-ASCII bytes encoded, hexadecimal in upper case, unreserved characters decoded.
-pub(super) fn normalise(path: &str) -> String {
+pub(crate) fn normalise(path: &str) -> String {
     let bytes = path.as_bytes();
     let mut normal = String::with_capacity(bytes.len());
     let mut at = 0;
@@ -22,7 +22,7 @@ pub(super) fn normalise(path: &str) -> String {
 }
 
 /// Takes each literal piece at its first occurrence, which is enough when `*` is the only wildcard, and never backtracks.
-pub(super) fn matches(pattern: &str, path: &str) -> bool {
+pub(crate) fn matches(pattern: &str, path: &str) -> bool {
     let (pattern, anchored) = pattern.strip_suffix('$').map_or((pattern, false), |rest| (rest, true));
     let mut pieces = pattern.split('*');
     let Some(mut rest) = path.strip_prefix(pieces.next().unwrap_or("")) else { return false };
