@@ -1,1 +1,9 @@
+//! `porchlight.toml`: its keys, its JSON Schema, and errors that name the line and the way out.
 
+mod file;
+mod site;
+mod values;
+
+pub use file::{ConfigError, nearest, parse, read_text};
+pub use site::SiteConfig;
+pub use values::{parse_duration, parse_origin};

@@ -1,0 +1,260 @@
+//! The report as JSON, with types of its own: programs depend on every name here.
+
+use porchlight_checks::{
+    self as checks, Agent, Band, Basis, Budget, Level, Obeys, Place, Profile, Purpose, Severity, State, Status, Verdict,
+};
+use serde::Serialize;
+
+use crate::summary::{fix_for, tenths};
+
+#[derive(Serialize)]
+struct Report<'a> {
+    schema: &'static str,
+    target: &'a str,
+    public_origin: Option<&'a str>,
+    profile: Profile,
+    /// What suggested the profile; null when the user chose it.
+    profile_detected_from: Option<&'a str>,
+    budget: Spent,
+    obstacle: Option<Obstacle<'a>>,
+    score: Score<'a>,
+    checks: Vec<Check<'a>>,
+    pages: Vec<Page<'a>>,
+    operators: Vec<Operator<'a>>,
+    operators_as_of: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gate: Option<Gate<'a>>,
+}
+
+#[derive(Serialize)]
+struct Spent {
+    name: Budget,
+    requests: u64,
+    bytes: u64,
+}
+
+#[derive(Serialize)]
+struct Obstacle<'a> {
+    page: &'a Place,
+    message: &'a str,
+    fix: &'a str,
+}
+
+#[derive(Serialize)]
+struct Score<'a> {
+    value: Option<f64>,
+    band: Option<Band>,
+    earned: f64,
+    applicable: f64,
+    coverage: f64,
+    withheld: Option<&'a str>,
+    critical: &'a [&'static str],
+    minimum: Option<f64>,
+    categories: Vec<Category>,
+}
+
+#[derive(Serialize)]
+struct Category {
+    id: &'static str,
+    value: Option<f64>,
+    earned: f64,
+    applicable: f64,
+}
+
+#[derive(Serialize)]
+struct Check<'a> {
+    id: &'static str,
+    row: Option<u8>,
+    title: &'static str,
+    category: Option<&'static str>,
+    level: Level,
+    outcome: Status,
+    state: State,
+    evidence: Basis,
+    weight: u8,
+    earned: f64,
+    reason: &'a str,
+    findings: Vec<Finding<'a>>,
+    gaps: Vec<Gap<'a>>,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    page: &'a Place,
+    code: &'a str,
+    subject: &'a str,
+    severity: Severity,
+    message: &'a str,
+    observed: Option<&'a str>,
+    cause: Option<&'a Place>,
+    fix: &'a str,
+}
+
+#[derive(Serialize)]
+struct Gap<'a> {
+    page: &'a Place,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct Page<'a> {
+    path: &'a Place,
+    status: u16,
+    main_price: Option<Price<'a>>,
+}
+
+#[derive(Serialize)]
+struct Price<'a> {
+    amount: &'a str,
+    currency: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Operator<'a> {
+    token: &'static str,
+    operator: &'static str,
+    purpose: Purpose,
+    allowed: Option<bool>,
+    named: bool,
+    rule: Option<&'a str>,
+    obeys_robots: Obeys,
+}
+
+#[derive(Serialize)]
+struct Gate<'a> {
+    verdict: Verdict,
+    regressions: Vec<Change<'a>>,
+    warnings: Vec<Change<'a>>,
+    improvements: Vec<Change<'a>>,
+    waived: Vec<Change<'a>>,
+    unavailable: Vec<Gap<'a>>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    check: &'static str,
+    #[serde(flatten)]
+    finding: Finding<'a>,
+    note: Option<&'a str>,
+}
+
+/// A check on a large site can lack the same thing for thousands of pages; its reason gives the count.
+const MAX_GAPS: usize = 20;
+
+pub(crate) fn render(report: &crate::Report<'_>) -> String {
+    let assessment = report.assessment;
+    let json = Report {
+        schema: "porchlight.report/1",
+        target: report.target,
+        public_origin: assessment.public_origin.as_ref().map(AsRef::as_ref),
+        profile: assessment.profile,
+        profile_detected_from: assessment.profile_reason.as_deref(),
+        budget: Spent { name: assessment.budget, requests: assessment.usage.requests, bytes: assessment.usage.bytes },
+        obstacle: assessment.obstacle.as_ref().map(|obstacle| Obstacle {
+            page: &obstacle.place,
+            message: &obstacle.message,
+            fix: &obstacle.hint,
+        }),
+        score: score(&assessment.score, report.min_score),
+        checks: assessment.results.iter().map(|result| check(result, assessment)).collect(),
+        pages: assessment.pages.iter().map(page).collect(),
+        operators: assessment.operators.iter().map(operator).collect(),
+        operators_as_of: Agent::AS_OF,
+        gate: report.comparison.map(|comparison| Gate {
+            verdict: report.verdict(),
+            regressions: changes(&comparison.regressions),
+            warnings: changes(&comparison.warnings),
+            improvements: changes(&comparison.improvements),
+            waived: changes(&comparison.waived),
+            unavailable: comparison.unavailable.iter().map(gap).collect(),
+        }),
+    };
+    serde_json::to_string_pretty(&json).expect("every key is a string") + "\n"
+}
+
+fn thousandths(value: f64) -> f64 {
+    (value * 1000.0).round() / 1000.0
+}
+
+fn score(score: &checks::Score, minimum: Option<f64>) -> Score<'_> {
+    let category = |(category, points): &(checks::Category, checks::Points)| Category {
+        id: category.name(),
+        value: points.percent().filter(|_| score.value.is_some()).map(tenths),
+        earned: thousandths(points.earned),
+        applicable: points.applicable,
+    };
+    Score {
+        value: score.value.map(tenths),
+        band: score.band,
+        earned: thousandths(score.total.earned),
+        applicable: score.total.applicable,
+        coverage: thousandths(score.total.coverage()),
+        withheld: score.withheld.as_deref(),
+        critical: &score.critical,
+        minimum,
+        categories: score.categories.iter().map(category).collect(),
+    }
+}
+
+fn check<'a>(result: &'a checks::CheckResult, assessment: &checks::Assessment) -> Check<'a> {
+    let (check, outcome, profile) = (result.check, &result.outcome, assessment.profile);
+    Check {
+        id: check.id,
+        row: check.row().map(|row| row.number),
+        title: check.title,
+        category: check.row().map(|row| row.category.name()),
+        level: assessment.rules.level(check),
+        outcome: outcome.status,
+        state: result.state(profile),
+        evidence: outcome.basis,
+        weight: result.weight(profile),
+        earned: thousandths(result.points(profile).earned),
+        reason: &outcome.reason,
+        findings: outcome.findings.iter().map(|found| finding(check, found)).collect(),
+        gaps: outcome.gaps.iter().take(MAX_GAPS).map(gap).collect(),
+    }
+}
+
+fn finding<'a>(check: &'static checks::Check, finding: &'a checks::Finding) -> Finding<'a> {
+    Finding {
+        page: &finding.page,
+        code: &finding.code,
+        subject: &finding.subject,
+        severity: finding.severity,
+        message: &finding.message,
+        observed: finding.observed.as_deref(),
+        cause: finding.cause.as_ref(),
+        fix: fix_for(check, finding),
+    }
+}
+
+fn gap(gap: &checks::Gap) -> Gap<'_> {
+    Gap { page: &gap.place, reason: gap.cause.to_string() }
+}
+
+fn page(page: &checks::PageSummary) -> Page<'_> {
+    let main_price = page.main_price.as_ref().map(|(amount, currency)| Price { amount, currency: currency.as_deref() });
+    Page { path: &page.place, status: page.status, main_price }
+}
+
+fn operator(operator: &checks::Operator) -> Operator<'_> {
+    let agent = operator.agent;
+    Operator {
+        token: agent.token,
+        operator: agent.operator,
+        purpose: agent.purpose,
+        allowed: operator.allowed,
+        named: operator.is_named,
+        rule: operator.rule.as_deref(),
+        obeys_robots: agent.obeys_robots,
+    }
+}
+
+fn changes(changes: &[checks::Change]) -> Vec<Change<'_>> {
+    let each = changes.iter().map(|change| Change {
+        check: change.check.id,
+        finding: finding(change.check, &change.finding),
+        note: change.note.as_deref(),
+    });
+    each.collect()
+}

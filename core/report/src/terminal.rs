@@ -1,0 +1,163 @@
+//! The report for a terminal or a CI log: the verdict, then each problem with its page, evidence and fix.
+
+use std::fmt::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use porchlight_checks::{Comparison, Problem, Purpose, Severity, Verdict};
+
+use crate::summary::{counted, effect_list, fix_for, page_list, problems_of};
+use crate::{Report, plain};
+
+const MAX_PROBLEMS: usize = 40;
+const MAX_BRIEF_LINES: usize = 15;
+const BAR_CELLS: usize = 20;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const GREEN: Style = AnsiColor::Green.on_default().bold();
+
+pub(crate) fn render(report: &Report<'_>) -> String {
+    let mut out = String::new();
+    // Writing to a string cannot fail.
+    let _ = write_report(&mut out, report);
+    out
+}
+
+fn write_report(out: &mut String, report: &Report<'_>) -> fmt::Result {
+    let colour = match report.verdict() {
+        Verdict::Pass if report.comparison.is_none() => BOLD,
+        Verdict::Pass => GREEN,
+        Verdict::Regressed => RED,
+        Verdict::CouldNotJudge => YELLOW,
+    };
+    let (word, sentence) = report.headline();
+    writeln!(out, "{colour}{word}:{colour:#} {BOLD}{}{BOLD:#}", plain(&sentence))?;
+    if let Some(obstacle) = report.assessment.obstacle.as_ref().filter(|_| report.verdict() == Verdict::CouldNotJudge) {
+        return writeln!(out, "help: {}", obstacle.hint);
+    }
+    writeln!(out, "{DIM}Target {}{DIM:#}", plain(&report.scope_line()))?;
+    if let Some(score) = report.score_line() {
+        writeln!(out, "{}", plain(&score))?;
+    }
+    match report.comparison {
+        Some(comparison) => write_changes(out, report, comparison)?,
+        None => write_standing(out, report)?,
+    }
+    writeln!(out, "\n{DIM}Checks: {}. `porchlight explain ID` describes one.{DIM:#}", report.tally())
+}
+
+fn write_changes(out: &mut String, report: &Report<'_>, comparison: &Comparison) -> fmt::Result {
+    write_problems(out, "Regressions", &problems_of(&comparison.regressions), Some(RED))?;
+    write_brief(
+        out,
+        "Unavailable, though the baseline had it",
+        comparison.unavailable.iter().map(ToString::to_string),
+    )?;
+    write_problems(out, "Warnings, which do not fail the gate", &problems_of(&comparison.warnings), Some(YELLOW))?;
+    let brief = |problem: &Problem<'_>| {
+        format!(
+            "{} on {}: {}",
+            problem.check.id,
+            page_list(problem, 2),
+            problem.note.unwrap_or(&problem.finding.message)
+        )
+    };
+    write_brief(out, "Waived", problems_of(&comparison.waived).iter().map(brief))?;
+    write_brief(out, "Improvements", problems_of(&comparison.improvements).iter().map(brief))?;
+    let hidden = report
+        .undecided()
+        .into_iter()
+        .filter(|(reason, _)| reason.contains(&porchlight_checks::Cause::HiddenByPreview.to_string()));
+    write_brief(out, "Hidden by the preview", hidden.map(|(_, ids)| ids.join(", ")))?;
+    if !comparison.regressions.is_empty() {
+        writeln!(
+            out,
+            "\nIf a change is intended, `porchlight accept` records it in the baseline, or a waiver sets it aside."
+        )?;
+    }
+    Ok(())
+}
+
+fn write_standing(out: &mut String, report: &Report<'_>) -> fmt::Result {
+    write_problems(out, "Problems", &report.standing_problems(true), None)?;
+    let advice = report.standing_problems(false);
+    let brief = |problem: &Problem<'_>| {
+        format!("{} on {}: {}", problem.check.id, page_list(problem, 1), problem.finding.message)
+    };
+    write_brief(out, "Advice", advice.iter().map(brief))?;
+    write_brief(
+        out,
+        "Could not tell",
+        report.undecided().iter().map(|(reason, ids)| format!("{}: {reason}", id_list(ids))),
+    )?;
+    write_brief(
+        out,
+        "What robots.txt says of the entry page",
+        Purpose::ALL.into_iter().filter_map(|purpose| operators(report, purpose)),
+    )?;
+    writeln!(out, "\n{BOLD}Categories{BOLD:#}")?;
+    for (category, points) in &report.assessment.score.categories {
+        let Some(percent) = points.percent() else { continue };
+        let filled = (percent / 100.0 * BAR_CELLS as f64).round() as usize;
+        let (full, empty) = ("█".repeat(filled), "░".repeat(BAR_CELLS.saturating_sub(filled)));
+        writeln!(out, "  {:<16} {full}{DIM}{empty}{DIM:#} {percent:>3.0}", category.name())?;
+    }
+    Ok(())
+}
+
+fn id_list(ids: &[&str]) -> String {
+    if ids.len() > 4 { format!("{} and {} more", ids[..3].join(", "), ids.len() - 3) } else { ids.join(", ") }
+}
+
+fn operators(report: &Report<'_>, purpose: Purpose) -> Option<String> {
+    let of_purpose = || report.assessment.operators.iter().filter(|operator| operator.agent.purpose == purpose);
+    let closed: Vec<&str> =
+        of_purpose().filter(|operator| operator.allowed == Some(false)).map(|operator| operator.agent.token).collect();
+    let open = of_purpose().filter(|operator| operator.allowed == Some(true)).count();
+    let verdict = match (open, closed.len()) {
+        (0, 0) => return None,
+        (_, 0) => format!("open to all {open}"),
+        (0, count) => format!("closed to all {count}"),
+        _ => format!("closed to {}; open to {open} others", closed.join(", ")),
+    };
+    Some(format!("{} agents: {verdict}", purpose.name()))
+}
+
+fn write_problems(out: &mut String, title: &str, problems: &[Problem<'_>], colour: Option<Style>) -> fmt::Result {
+    if !problems.is_empty() {
+        writeln!(out, "\n{BOLD}{title}{BOLD:#}")?;
+    }
+    for problem in problems.iter().take(MAX_PROBLEMS) {
+        let colour = colour.unwrap_or(if problem.severity() == Severity::Failure { RED } else { YELLOW });
+        writeln!(out, "\n  {colour}{}{colour:#}: {}", problem.check.id, plain(&problem.finding.message))?;
+        let details = [
+            (if problem.pages().len() > 1 { "pages" } else { "page" }, Some(page_list(problem, 3))),
+            ("evidence", problem.finding.observed.clone()),
+            ("affects", effect_list(problem)),
+            ("note", problem.note.map(str::to_owned)),
+            ("fix", Some(fix_for(problem.check, problem.finding).to_owned())),
+        ];
+        for (label, text) in details {
+            text.into_iter().try_for_each(|text| writeln!(out, "    {DIM}{label:<9}{DIM:#}{}", plain(&text)))?;
+        }
+    }
+    write_overflow(out, problems.len(), MAX_PROBLEMS, "problem")
+}
+
+fn write_brief(out: &mut String, title: &str, lines: impl Iterator<Item = String>) -> fmt::Result {
+    let lines: Vec<String> = lines.collect();
+    if !lines.is_empty() {
+        writeln!(out, "\n{BOLD}{title}{BOLD:#}")?;
+    }
+    lines.iter().take(MAX_BRIEF_LINES).try_for_each(|line| writeln!(out, "  - {}", plain(line)))?;
+    write_overflow(out, lines.len(), MAX_BRIEF_LINES, "line")
+}
+
+fn write_overflow(out: &mut String, count: usize, shown: usize, noun: &str) -> fmt::Result {
+    match count.saturating_sub(shown) {
+        0 => Ok(()),
+        more => writeln!(out, "  {DIM}… {} left out; --format json has everything{DIM:#}", counted(more, noun)),
+    }
+}

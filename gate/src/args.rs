@@ -1,0 +1,212 @@
+//! The command line.
+
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use porchlight_checks::{Budget, Check, MaxPages, Profile};
+use porchlight_config::{SiteConfig, nearest, parse_duration, parse_origin};
+use porchlight_report::Format;
+use url::Url;
+
+const EXIT_CODES: &str = "Exit codes:
+  0  scanned, and nothing regressed
+  1  a regression, or a score below --min-score
+  2  bad arguments, config or baseline file
+  3  could not judge: the target is down or walled, or evidence is missing";
+
+/// Keeps a website usable by AI agents: scans it, and fails a build only on what got worse.
+#[derive(Debug, Parser)]
+#[command(name = "porchlight", version, after_help = EXIT_CODES, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Report on a site
+    Scan {
+        #[command(flatten)]
+        site: SiteArgs,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+    /// Record what is true of a site now, in a file to commit
+    Baseline {
+        #[command(flatten)]
+        site: SiteArgs,
+        /// Where to write it [default: porchlight.baseline.json]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Fail if a site got worse than its baseline, or than another deployment
+    Gate {
+        #[command(flatten)]
+        site: SiteArgs,
+        #[command(flatten)]
+        reference: ReferenceArgs,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+    /// Record intended changes in the baseline, and list them
+    Accept {
+        #[command(flatten)]
+        site: SiteArgs,
+        /// The baseline to update [default: porchlight.baseline.json]
+        #[arg(long, value_name = "FILE")]
+        baseline: Option<PathBuf>,
+        /// Accept only this check's changes (repeatable)
+        #[arg(long = "check", value_name = "ID", value_parser = check)]
+        checks: Vec<&'static Check>,
+    },
+    /// List every check
+    Checks {
+        #[arg(long, default_value = "text", value_parser = PossibleValuesParser::new(["text", "json"]).try_map(|name| name.parse::<Format>()))]
+        format: Format,
+    },
+    /// Say what a check is for, and how to pass it
+    Explain {
+        #[arg(value_name = "ID", value_parser = check)]
+        check: &'static Check,
+    },
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct SiteArgs {
+    /// A URL, a folder of built files, a file of saved evidence, or the name of a target in the config
+    pub target: Option<String>,
+    /// Use the settings of this target in the config
+    #[arg(long, value_name = "NAME")]
+    pub name: Option<String>,
+    /// The config file [default: porchlight.toml, if there is one]
+    #[arg(long, env = "PORCHLIGHT_CONFIG", value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Where the site lives in production; URLs under it are fetched from the target
+    #[arg(long, env = "PORCHLIGHT_PUBLIC_ORIGIN", value_name = "URL", value_parser = parse_origin)]
+    public_origin: Option<Url>,
+    /// The weights to score with [default: detected]
+    #[arg(long, env = "PORCHLIGHT_PROFILE", value_parser = PossibleValuesParser::new(Profile::ALL.map(Profile::name)).try_map(|name| name.parse::<Profile>()))]
+    profile: Option<Profile>,
+    /// How much to ask of the site [default: site]
+    #[arg(long, env = "PORCHLIGHT_BUDGET", value_parser = PossibleValuesParser::new(["fixture", "methodology", "site"]).try_map(|name| name.parse::<Budget>()))]
+    budget: Option<Budget>,
+    /// Pages to sample [default: 50, and all of a folder]
+    #[arg(long, env = "PORCHLIGHT_MAX_PAGES", value_name = "N|all")]
+    max_pages: Option<MaxPages>,
+    /// Render pages in Chrome (scan does so when it finds one)
+    #[arg(long, overrides_with = "no_render")]
+    render: bool,
+    /// Use no browser
+    #[arg(long)]
+    no_render: bool,
+    /// The program of Chrome or Chromium
+    #[arg(long, env = "PORCHLIGHT_BROWSER", value_name = "FILE")]
+    browser: Option<PathBuf>,
+    /// The host hides this deployment from crawlers on purpose (implied for known preview hosts)
+    #[arg(long)]
+    preview: bool,
+    /// The site is yours: robots.txt does not bind the scan, and AI agents' user agents are tried
+    #[arg(long)]
+    owner: bool,
+    /// Send 'Name: value' or 'Name: env:VARIABLE' to the target's origin alone (repeatable)
+    #[arg(short = 'H', long = "header", value_name = "HEADER")]
+    headers: Vec<String>,
+    /// Keep trying for this long until the target answers with a page, such as 120s
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    wait: Option<Duration>,
+    /// Run this shell command to serve the target, and stop it afterwards
+    #[arg(long, value_name = "COMMAND")]
+    pub start: Option<String>,
+    /// The DNS server to ask
+    #[arg(long, env = "PORCHLIGHT_RESOLVER", value_name = "ADDR", value_parser = dns_server)]
+    resolver: Option<SocketAddr>,
+    /// Save every response, to be judged again offline with `porchlight scan FILE`
+    #[arg(long, value_name = "FILE")]
+    pub save_evidence: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "What to compare with")]
+pub struct ReferenceArgs {
+    /// A baseline's file or URL [default: porchlight.baseline.json]
+    #[arg(long, value_name = "FILE|URL", conflicts_with = "against")]
+    pub baseline: Option<String>,
+    /// Another URL or folder, scanned at the same time: best the base commit's deployment
+    #[arg(long, value_name = "TARGET")]
+    pub against: Option<String>,
+    /// The deployed site: a regression that it has too only warns
+    #[arg(long, value_name = "TARGET")]
+    pub live: Option<String>,
+    /// Like --header, for the origin of --against, --live or a baseline's URL
+    #[arg(long = "against-header", value_name = "HEADER")]
+    pub against_headers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Report")]
+pub struct OutputArgs {
+    /// The report's format
+    #[arg(long, default_value = "text", value_parser = PossibleValuesParser::new(Format::names()).try_map(|name| name.parse::<Format>()))]
+    pub format: Format,
+    /// Write the report here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Also write another format to a file, as in json=report.json (repeatable)
+    #[arg(long = "also", value_name = "FORMAT=FILE", value_parser = extra_report)]
+    pub also: Vec<(Format, PathBuf)>,
+    /// Exit with 1 when the score is below this
+    #[arg(long, env = "PORCHLIGHT_MIN_SCORE", value_name = "0-100", value_parser = score)]
+    pub min_score: Option<f64>,
+}
+
+impl SiteArgs {
+    /// Flags, and the environment through them, beat the file.
+    pub fn apply_to(&self, config: &mut SiteConfig) {
+        self.public_origin.iter().for_each(|origin| config.set_public_origin(origin.clone()));
+        self.wait.into_iter().for_each(|time| config.set_wait(time));
+        config.profile = self.profile.or(config.profile);
+        config.budget = self.budget.or(config.budget);
+        config.max_pages = self.max_pages.or(config.max_pages);
+        config.render = (self.render || self.no_render).then_some(self.render).or(config.render);
+        config.browser = self.browser.clone().or(config.browser.take());
+        config.preview = self.preview.then_some(true).or(config.preview);
+        config.owner = self.owner.then_some(true).or(config.owner);
+        config.resolver = self.resolver.or(config.resolver);
+        config.start = self.start.clone().or(config.start.take());
+        override_headers(&mut config.headers, &self.headers);
+    }
+}
+
+pub fn override_headers(configured: &mut Vec<String>, given: &[String]) {
+    let name = |header: &String| header.split(':').next().unwrap_or("").trim().to_ascii_lowercase();
+    configured.retain(|header| given.iter().all(|own| name(own) != name(header)));
+    configured.extend_from_slice(given);
+}
+
+fn check(id: &str) -> Result<&'static Check, String> {
+    let meant = || nearest(id, Check::all().map(|check| check.id)).unwrap_or_default();
+    Check::named(id).ok_or_else(|| {
+        format!("no check has this id; the nearest is `{}`, and `porchlight checks` lists them all", meant())
+    })
+}
+
+fn dns_server(text: &str) -> Result<SocketAddr, String> {
+    let with_port = text.parse().or_else(|_| text.parse::<IpAddr>().map(|address| SocketAddr::new(address, 53)));
+    with_port.map_err(|_| "give an IP address, with a port if it is not 53".to_owned())
+}
+
+fn extra_report(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) =
+        text.split_once('=').filter(|(_, file)| !file.is_empty()).ok_or("write FORMAT=FILE, as in json=report.json")?;
+    Ok((format.parse()?, file.into()))
+}
+
+fn score(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|score| (0.0..=100.0).contains(score))
+        .ok_or_else(|| "give a number from 0 to 100".to_owned())
+}

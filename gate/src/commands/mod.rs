@@ -1,0 +1,85 @@
+//! One function for each command.
+
+mod gate;
+mod record;
+
+use porchlight_checks::Render;
+use porchlight_report::{Format, Report};
+
+use crate::args::{Command, OutputArgs, SiteArgs};
+use crate::error::{Exit, Failure};
+use crate::job::Job;
+use crate::output;
+use crate::progress::Progress;
+use crate::site::Site;
+
+pub async fn run(command: Command) -> Result<Exit, Failure> {
+    let print = |text: String| output::print(&text, false).map(|()| Exit::Pass);
+    match command {
+        Command::Scan { site, output } => {
+            each_job(&site, output.is_for_one_site(), async |job| scan(&job, &output).await).await
+        }
+        Command::Gate { site, reference, output } => {
+            let is_for_one = output.is_for_one_site()
+                || reference.baseline.is_some()
+                || reference.against.is_some()
+                || reference.live.is_some();
+            each_job(&site, is_for_one, async |job| gate::run(job, &reference, &output).await).await
+        }
+        Command::Baseline { site, output } => {
+            each_job(&site, output.is_some(), async |job| record::baseline(&job, output.clone()).await).await
+        }
+        Command::Accept { site, baseline, checks } => {
+            each_job(&site, baseline.is_some(), async |job| record::accept(&job, baseline.clone(), &checks).await).await
+        }
+        Command::Checks { format } => print(porchlight_report::check_list(format)),
+        Command::Explain { check } => print(porchlight_report::explanation(check)),
+    }
+}
+
+/// One target's failure does not keep the others from being judged.
+async fn each_job(
+    args: &SiteArgs,
+    is_for_one_site: bool,
+    run: impl AsyncFn(Job) -> Result<Exit, Failure>,
+) -> Result<Exit, Failure> {
+    let jobs = Job::all(args)?;
+    let are_several = jobs.len() > 1;
+    if are_several && (is_for_one_site || args.save_evidence.is_some() || args.start.is_some()) {
+        let names: Vec<&str> = jobs.iter().map(Job::as_argument).collect();
+        return Err(Failure::input(format!(
+            "these options are about one site, and the config has several\nhelp: name one of: {}",
+            names.join(", ")
+        )));
+    }
+    let mut exit = Exit::Pass;
+    for job in jobs {
+        if are_several {
+            output::print(&format!("\n== {} ==\n", job.as_argument()), false)?;
+        }
+        exit = exit.or_worse(run(job).await.unwrap_or_else(Failure::report));
+    }
+    Ok(exit)
+}
+
+async fn scan(job: &Job, output: &OutputArgs) -> Result<Exit, Failure> {
+    let progress = Progress::start();
+    let mut site = Site::of_job(job, Render::FirstPages, false, &progress).await?;
+    site.record_to(job.save_evidence.as_deref())?;
+    let assessment = site.scan().assess().await;
+    drop(progress);
+    site.finish_recording(&assessment)?;
+    output.finish(Report::new(&site.label, &assessment, None), job, &site.secrets())
+}
+
+impl OutputArgs {
+    fn is_for_one_site(&self) -> bool {
+        self.output.is_some() || !self.also.is_empty() || self.format != Format::Text
+    }
+
+    fn finish(&self, mut report: Report<'_>, job: &Job, secrets: &[String]) -> Result<Exit, Failure> {
+        report.min_score = self.min_score.or(job.config.min_score);
+        output::write_reports(&report, self, secrets)?;
+        Ok(report.verdict().into())
+    }
+}

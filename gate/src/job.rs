@@ -1,0 +1,98 @@
+//! Works out, from flags and the config file, which sites a command is about and with what settings.
+
+use std::path::{Path, PathBuf};
+
+use porchlight_config::{SiteConfig, nearest};
+
+use crate::args::SiteArgs;
+use crate::error::Failure;
+
+const DEFAULT_BASELINE: &str = "porchlight.baseline.json";
+
+/// One site to scan.
+#[derive(Debug)]
+pub struct Job {
+    /// Its name in the config, if it has one.
+    pub name: Option<String>,
+    pub target: String,
+    /// With the flags applied.
+    pub config: SiteConfig,
+    /// What the config's paths are relative to.
+    config_folder: PathBuf,
+    /// Where the start command runs.
+    pub start_folder: PathBuf,
+    pub save_evidence: Option<PathBuf>,
+}
+
+impl Job {
+    /// Several only when the command names nothing and the config has named targets.
+    pub fn all(args: &SiteArgs) -> Result<Vec<Self>, Failure> {
+        let default = Path::new(SiteConfig::FILE_NAME);
+        let path = args.config.as_deref().or(default.exists().then_some(default));
+        let file = path.map(SiteConfig::load).transpose()?.unwrap_or_default();
+        let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+        let named_by_target =
+            args.target.as_ref().filter(|target| args.name.is_none() && file.targets.contains_key(*target));
+        let given_target = args.target.as_ref().filter(|_| named_by_target.is_none());
+        let names: Vec<Option<&String>> = match args.name.as_ref().or(named_by_target) {
+            None if given_target.is_none() && file.target.is_none() && !file.targets.is_empty() => {
+                file.targets.keys().map(Some).collect()
+            }
+            name => vec![name],
+        };
+        let job = |name: Option<&String>| {
+            let mut config = name
+                .map_or_else(|| Ok(file.clone()), |name| file.named(name).ok_or_else(|| unknown_name(name, &file)))?;
+            args.apply_to(&mut config);
+            let configured = config.target.as_ref().map(|target| relative_to(folder, target));
+            Ok(Self {
+                target: given_target.cloned().or(configured).ok_or_else(|| no_target(name))?,
+                name: name.cloned(),
+                config,
+                config_folder: folder.to_owned(),
+                start_folder: if args.start.is_some() { PathBuf::from(".") } else { Path::new(".").join(folder) },
+                save_evidence: args.save_evidence.clone(),
+            })
+        };
+        names.into_iter().map(job).collect()
+    }
+
+    /// The baseline's file or URL, when no flag gives one.
+    pub fn baseline(&self) -> String {
+        match self.config.baseline.as_deref().unwrap_or(DEFAULT_BASELINE) {
+            url if url.contains("://") => url.to_owned(),
+            file => self.config_folder.join(file).display().to_string(),
+        }
+    }
+
+    /// How a command line names this job.
+    pub fn as_argument(&self) -> &str {
+        self.name.as_deref().unwrap_or_else(|| self.target.split('?').next().unwrap_or(""))
+    }
+}
+
+/// A target in the config is a path unless it is plainly an address.
+fn relative_to(folder: &Path, target: &str) -> String {
+    let path = folder.join(target);
+    let is_address = target.contains("://")
+        || !path.exists()
+            && !target.starts_with('.')
+            && target.split('/').next().is_some_and(|host| host.contains(['.', ':']));
+    if is_address { target.to_owned() } else { path.display().to_string() }
+}
+
+fn unknown_name(name: &str, file: &SiteConfig) -> Failure {
+    let help = match nearest(name, file.targets.keys().map(String::as_str)) {
+        Some(meant) => format!("the nearest is `{meant}`"),
+        None => format!("add a [targets.{name}] table to {}", SiteConfig::FILE_NAME),
+    };
+    Failure::input(format!("the config has no target named `{name}`\nhelp: {help}"))
+}
+
+fn no_target(name: Option<&String>) -> Failure {
+    let table = name.map(|name| format!(" under [targets.{name}]")).unwrap_or_default();
+    Failure::input(format!(
+        "there is nothing to scan\nhelp: give a URL or a folder, or set `target`{table} in {}",
+        SiteConfig::FILE_NAME
+    ))
+}

@@ -1,0 +1,92 @@
+//! Writes reports and files: whole or not at all, and never with a secret in them.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use porchlight_report::{Format, Report};
+use tempfile::NamedTempFile;
+
+use crate::args::OutputArgs;
+use crate::error::Failure;
+
+pub fn write_reports(report: &Report<'_>, args: &OutputArgs, secrets: &[String]) -> Result<(), Failure> {
+    let render = |format: Format| redact(format.render(report), secrets);
+    let files = args
+        .output
+        .iter()
+        .map(|path| (args.format, path))
+        .chain(args.also.iter().map(|(format, path)| (*format, path)));
+    if args.output.is_none() {
+        print(&render(args.format), args.format == Format::Text)?;
+    }
+    for (format, path) in files {
+        let text = render(format);
+        write_file(path, &if format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text })?;
+    }
+    // Whoever reads the log must learn why the step failed, wherever the report went.
+    if let Some(obstacle) =
+        report.assessment.obstacle.as_ref().filter(|_| args.output.is_some() || args.format != Format::Text)
+    {
+        Failure::unjudged(redact(format!("{}\nhelp: {}", obstacle.message, obstacle.hint), secrets)).report();
+    }
+    Ok(())
+}
+
+/// A site can echo the headers that it was sent.
+pub fn redact(text: String, secrets: &[String]) -> String {
+    secrets.iter().fold(text, |text, secret| text.replace(secret, "redacted"))
+}
+
+/// Colour codes stay only on a terminal, and only without `NO_COLOR`.
+pub fn print(text: &str, has_colour: bool) -> Result<(), Failure> {
+    let written = if has_colour {
+        anstream::stdout().write_all(text.as_bytes())
+    } else {
+        io::stdout().write_all(text.as_bytes())
+    };
+    match written {
+        // `porchlight scan | head` is no failure.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(cannot_write(Path::new("standard output"), &error))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    let write = || {
+        // A device or a pipe, such as /dev/stdout, cannot be replaced.
+        if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
+            return std::fs::write(path, text);
+        }
+        let mut draft = draft_of(path)?;
+        draft.write_all(text.as_bytes())?;
+        publish(draft, path)
+    };
+    write().map_err(|error| cannot_write(path, &error))
+}
+
+/// A file beside `path`, which [`publish`] renames to it.
+pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(
+        path.metadata().map_or_else(|_| std::os::unix::fs::PermissionsExt::from_mode(0o666), |file| file.permissions()),
+    );
+    builder.prefix(".porchlight-").tempfile_in(folder)
+}
+
+pub fn publish(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    draft.as_file().sync_all()?;
+    draft.persist(path.canonicalize().unwrap_or_else(|_| path.to_owned())).map(drop).map_err(|failed| failed.error)
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    Failure::input(format!(
+        "cannot write {}: {error}\nhelp: check the path, its permissions and the free space",
+        path.display()
+    ))
+}

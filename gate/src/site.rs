@@ -1,0 +1,178 @@
+//! A site that is ready to be scanned: served, started or loaded from saved evidence.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use porchlight_checks::{Assessment, Baseline, Comparison, Evidence, Obstacle, Render, SavedEvidence, Settings};
+use porchlight_collect::{Collector, OpenTarget, Options, SecretHeaders, Target, find_browser};
+use porchlight_config::SiteConfig;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use crate::error::Failure;
+use crate::evidence_file::{self, EvidenceFile};
+use crate::job::Job;
+use crate::progress::Progress;
+use crate::start::StartedSite;
+
+const WAIT_FOR_STARTED_SITE: Duration = Duration::from_secs(60);
+
+pub struct Site {
+    /// The target as the user would name it, without anything secret.
+    pub label: String,
+    pub settings: Settings,
+    options: Options,
+    saved: Option<SavedEvidence>,
+    recording: Option<Arc<EvidenceFile>>,
+    _served: Option<OpenTarget>,
+    started: Option<StartedSite>,
+}
+
+/// A scan that can still be extended or compared.
+pub struct Scan<'a> {
+    site: &'a Site,
+    collector: Collector,
+    pub evidence: Evidence,
+}
+
+impl Site {
+    /// The site that a command is about. `render` is how a browser is used when it is asked for, and `owner` whether
+    /// the command implies that the site is the user's.
+    pub async fn of_job(job: &Job, render: Render, owner: bool, progress: &Progress) -> Result<Self, Failure> {
+        let mut site = Self::open(&job.target, &job.config, &job.config.headers, progress).await?;
+        if site.saved.is_some() {
+            return Ok(site);
+        }
+        site.settings.owner |= owner;
+        let found_one = render == Render::FirstPages && site.options.browser.is_some();
+        site.settings.render = if job.config.render.unwrap_or(found_one) { render } else { Render::Off };
+        if let Some(command) = &job.config.start {
+            site.refuse_a_sibling().await?;
+            site.started = Some(StartedSite::run(command, &job.start_folder)?);
+        }
+        let default_wait = site.started.is_some().then_some(WAIT_FOR_STARTED_SITE);
+        if let Some(time) = job.config.wait().or(default_wait) {
+            site.wait(time, progress).await?;
+        }
+        Ok(site)
+    }
+
+    pub async fn open(
+        target: &str,
+        config: &SiteConfig,
+        headers: &[String],
+        progress: &Progress,
+    ) -> Result<Self, Failure> {
+        let mut options = Options::default();
+        options.headers = SecretHeaders::parse(headers)?;
+        options.browser = find_browser(config.browser.as_deref());
+        options.on_progress = progress.callback();
+        let (label, settings, saved, served) = if Path::new(target).is_file() {
+            let saved = evidence_file::load(Path::new(target))?;
+            let mut settings = saved.settings.clone();
+            config.shape_judgement(&mut settings);
+            (target.to_owned(), settings, Some(saved), None)
+        } else {
+            let target = Target::parse(target)?;
+            let served = target.open().await?;
+            let mut settings = served.settings(None);
+            config.shape_scan(&mut settings);
+            (target.to_string(), settings, None, Some(served))
+        };
+        Ok(Self { label, settings, options, saved, recording: None, _served: served, started: None })
+    }
+
+    pub fn secrets(&self) -> Vec<String> {
+        self.options.headers.secrets()
+    }
+
+    /// Call once the settings are final.
+    pub fn record_to(&mut self, path: Option<&Path>) -> Result<(), Failure> {
+        let Some(path) = path else { return Ok(()) };
+        if self.saved.is_some() {
+            return Err(Failure::input("the target is saved evidence already\nhelp: leave out --save-evidence"));
+        }
+        let file = Arc::new(EvidenceFile::create(path, self.secrets())?);
+        self.recording = Some(file.clone());
+        self.options.on_answer = Some(Arc::new(move |request, answer| file.add(request, answer)));
+        Ok(())
+    }
+
+    async fn knock(&self) -> Option<Obstacle> {
+        Collector::new(&self.settings, self.options.clone()).knock(&self.settings).await
+    }
+
+    /// Whatever answers before the command has run is another application, and judging it would be a false verdict.
+    async fn refuse_a_sibling(&self) -> Result<(), Failure> {
+        let target = self.settings.scope().target();
+        if !porchlight_checks::is_loopback(target)
+            || self.settings.scope().kind() == porchlight_checks::TargetKind::Folder
+        {
+            return Err(Failure::input(
+                "a start command needs the local address that it serves as the target\nhelp: give one such as localhost:3000",
+            ));
+        }
+        let host = target.host_str().unwrap_or("").trim_matches(['[', ']']);
+        match tokio::net::TcpStream::connect((host, target.port_or_known_default().unwrap_or(80))).await {
+            Ok(_) => Err(Failure::unjudged(format!(
+                "something already answers at {}, before the start command has run\nhelp: stop it, use another port, or scan it without a start command",
+                self.label
+            ))),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// When the time is up, the scan itself reports what still stands in the way.
+    async fn wait(&mut self, time: Duration, progress: &Progress) -> Result<(), Failure> {
+        let deadline = Instant::now() + time;
+        let mut pause = Duration::from_millis(100);
+        while let Ok(Some(obstacle)) = timeout_at(deadline, self.knock()).await {
+            self.started.as_mut().map_or(Ok(()), StartedSite::still_running)?;
+            progress.say(&format!("waiting: {}", obstacle.message));
+            if Instant::now() + pause >= deadline {
+                break;
+            }
+            sleep(pause).await;
+            pause = (2 * pause).min(Duration::from_secs(if self.started.is_some() { 1 } else { 5 }));
+        }
+        Ok(())
+    }
+
+    /// Nothing is fetched yet.
+    pub fn scan(&self) -> Scan<'_> {
+        self.recording.iter().for_each(|file| file.begin(&self.settings));
+        Scan {
+            site: self,
+            collector: Collector::new(&self.settings, self.options.clone()),
+            evidence: Evidence::new(self.settings.clone()),
+        }
+    }
+
+    pub fn finish_recording(&self, assessment: &Assessment) -> Result<(), Failure> {
+        self.recording.as_ref().map_or(Ok(()), |file| file.finish(assessment.usage))
+    }
+}
+
+impl Scan<'_> {
+    pub async fn collect(&mut self) {
+        match &self.site.saved {
+            Some(saved) => saved.replay(&mut self.evidence),
+            None => self.collector.collect(&mut self.evidence).await,
+        }
+    }
+
+    pub async fn assess(&mut self) -> Assessment {
+        self.collect().await;
+        Assessment::of(&self.evidence)
+    }
+
+    pub async fn compare(&mut self, baseline: &Arc<Baseline>) -> (Assessment, Comparison) {
+        if self.site.saved.is_none() {
+            return self.collector.compare(baseline.clone(), &mut self.evidence).await;
+        }
+        self.evidence.expect(baseline.clone());
+        let assessment = self.assess().await;
+        let comparison = Comparison::of(baseline, &assessment);
+        (assessment, comparison)
+    }
+}
