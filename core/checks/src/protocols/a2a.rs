@@ -59,6 +59,7 @@ pub(crate) fn is_card(file: &Resource) -> bool {
 pub(crate) fn find(evidence: &Evidence) -> Result<Document<'_>, Stop> {
     let mut others = vec![well_known("agent.json")];
     others.extend(evidence.advertised(|relation| relation.media_type == MEDIA_TYPE));
+    others.extend(evidence.advertised(|relation| relation.is("service-desc")).into_iter().filter(Place::is_on_site));
     match evidence.discover(NAME, &usual_place(), &others, is_card) {
         Err(absent @ Stop::Absent(..)) => ai_catalog::card(evidence, MEDIA_TYPE, NAME)?.ok_or(absent),
         found => Document::of(found?, NAME),

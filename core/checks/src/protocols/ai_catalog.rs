@@ -1,7 +1,6 @@
 //! The AI Catalog and its successor ARD, which list a site's cards wherever they are.
 
-use super::FOLLOWED_LINKS;
-use super::discovery::{Document, Stop, well_known};
+use super::discovery::{Document, Stop, if_sound, well_known};
 use super::node::{Kind, Node};
 use crate::evidence::{Lookup, Resource};
 use crate::{Ask, Cause, Evidence, Gap, Place};
@@ -38,11 +37,11 @@ pub(super) fn entries(evidence: &Evidence) -> Result<Vec<Entry<'_>>, Vec<Gap>> {
             }
             _ => continue,
         };
-        let Ok(document) = Document::of(catalog, "the AI catalog") else { continue };
-        for entry in document.root.get("entries").items().take(FOLLOWED_LINKS) {
+        let Some(document) = if_sound(Document::of(catalog, "the AI catalog"), &mut gaps) else { continue };
+        for entry in document.root.get("entries").items() {
             let (url, media_type) = (entry.get("url"), entry.any_of("type", &["mediaType"]).text());
             let place = evidence.scope().resolve(&catalog.url, url.text()).filter(|_| url.is(Kind::Text));
-            if media_type == "application/ai-catalog+json" {
+            if media_type == "application/ai-catalog+json" && queue.len() < CATALOGS {
                 queue.extend(place.clone());
             }
             entries.push(Entry { catalog, media_type, place, data: entry.get("data") });

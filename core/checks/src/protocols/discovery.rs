@@ -7,6 +7,9 @@ use crate::outcome::Judged;
 use crate::parse::link_header::Relation;
 use crate::{Ask, Cause, Evidence, Finding, Gap, Outcome, Place, Status};
 
+/// Far above any real card or index. API descriptions may be larger.
+const DOCUMENT_BYTES: usize = 2 << 20;
+
 /// Why there is no document to read.
 #[derive(Debug)]
 pub(crate) enum Stop {
@@ -74,6 +77,13 @@ pub(crate) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn of(file: &'a Resource, name: &'static str) -> Result<Self, Stop> {
+        if file.decoded_bytes > DOCUMENT_BYTES {
+            return Err(Gap::new(&file.place, Cause::ParserLimit("a discovery document over 2 MiB".to_owned())).into());
+        }
+        Self::of_any_size(file, name)
+    }
+
+    pub fn of_any_size(file: &'a Resource, name: &'static str) -> Result<Self, Stop> {
         let finding = match file.json()? {
             Ok(value) if value.is_object() => return Ok(Self { file, root: Node::root(value), name }),
             Ok(_) => Finding::failure(&file.place, "not-json", format!("{name} is not a JSON object")),

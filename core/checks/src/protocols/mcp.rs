@@ -58,7 +58,8 @@ impl Remote<'_> {
 pub(crate) fn find(evidence: &Evidence) -> Result<Document<'_>, Stop> {
     let is_card = |file: &Resource| {
         has_member(file, &["remotes", "serverInfo", "servers", "transport", "serverUrl"])
-            || file.place.extension().is_some() && matches!(file.json(), Ok(Err(_)))
+            || file.place.extension().is_some()
+                && (has_member(file, &["url", "endpoint"]) || matches!(file.json(), Ok(Err(_))))
     };
     let mut others = evidence.advertised(|relation| relation.media_type == MEDIA_TYPE);
     others.push(Place::path("/mcp/server-card"));
@@ -85,6 +86,9 @@ pub(crate) fn remotes<'a>(review: &mut Review<'_>, card: &Node<'a>) -> Vec<Remot
     };
     let mut remotes = Vec::new();
     for entry in entries {
+        if !review.may_follow() {
+            break;
+        }
         let address = entry.any_of("url", &["endpoint", "serverUrl"]);
         let place = match layout {
             Layout::Sep2127 => templated(review, &entry),

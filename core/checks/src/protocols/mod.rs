@@ -20,6 +20,8 @@ pub(crate) mod review;
 #[cfg(test)]
 mod samples;
 pub(crate) mod skills;
+#[cfg(test)]
+mod tests;
 pub(crate) mod ucp;
 mod yaml;
 
@@ -46,63 +48,11 @@ impl Evidence {
             let listed = skills::read(&mut index.review(self), &index.root).skills;
             add(&index.file.place, listed.into_iter().map(|skill| skill.place).collect());
         }
-        for entry in ai_catalog::entries(self).unwrap_or_default() {
+        for entry in ai_catalog::entries(self).unwrap_or_default().into_iter().take(FOLLOWED_LINKS) {
             add(&entry.catalog.place, entry.place.into_iter().collect());
         }
         links.sort();
         links.dedup();
         links
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::Problem;
-    use crate::testing::{Response, Site};
-
-    const CARD: &str = "/.well-known/agent-card.json";
-    const CATALOG: &str = "/.well-known/api-catalog";
-
-    fn json(body: &str) -> Response {
-        Response::new("application/json", body)
-    }
-
-    fn site() -> Site {
-        let card = r#"{"name": "Guide", "description": "Picks tea.", "version": "1", "capabilities": {},
-            "supportedInterfaces": [{"url": "https://shop.example/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}],
-            "defaultInputModes": ["text/plain"], "defaultOutputModes": ["text/plain"],
-            "skills": [{"id": "a", "name": "Pick", "description": "Picks.", "tags": ["tea"]}]}"#;
-        let catalog = r#"{"linkset": [{"anchor": "https://shop.example/api", "item": [{"href": "/api"}],
-            "service-desc": [{"href": "/api.json"}], "service-doc": [{"href": "https://docs.example/"}]}]}"#;
-        let api = r#"{"openapi": "3.1.0", "info": {"title": "Tea", "version": "1"},
-            "paths": {"/api": {"get": {"summary": "List", "responses": {"200": {}}}}}}"#;
-        let documents = [(CARD, card), ("/a2a", "{}"), (CATALOG, catalog), ("/api.json", api)];
-        documents.into_iter().fold(Site::healthy(), |site, (path, body)| site.with(path, json(body)))
-    }
-
-    #[test]
-    fn a_catalog_vouches_for_its_documents_on_the_site() {
-        let links = site().evidence_with(|_| {}).catalog_links();
-        let links: Vec<_> = links.iter().map(|(source, target)| (source.as_str(), target.as_str())).collect();
-        assert_eq!(links, [(CATALOG, "/api.json")]);
-    }
-
-    #[test]
-    fn a_lost_or_broken_document_is_one_problem() {
-        let changes = [
-            site().without(CARD),
-            site().with(CARD, json("{")),
-            site().with(CARD, json("{}")),
-            site().with(CARD, json("").status(500)),
-            site().without("/a2a"),
-            site().without("/api.json"),
-            site().with("/api.json", json("{")),
-            site().with(CATALOG, json("[]")),
-        ];
-        for (index, after) in changes.iter().enumerate() {
-            let regressions = after.against(&site()).regressions;
-            let problems = Problem::gather(regressions.iter().map(|change| (change.check, &change.finding, None)));
-            assert_eq!(problems.len(), 1, "change {index}: {regressions:?}");
-        }
     }
 }

@@ -145,12 +145,12 @@ fn check_issuer(review: &mut Review<'_>, issuer: &Node<'_>, expected: &Place) {
     let (evidence, file) = (review.evidence, review.file);
     // A site may redirect the well-known address to its identity provider, whose metadata this then is.
     let is_delegated = file.landed != file.place && evidence.scope().public_url(&stated).origin() == file.url.origin();
+    let is_expected = stated.page_key() == expected.page_key() || is_delegated && !file.landed.is_on_site();
     if issuer.text().contains(['?', '#']) {
         review.fail("url-shape", issuer, "must have no query or fragment");
-    } else if stated.page_key() == expected.page_key() || is_delegated && !file.landed.is_on_site() {
-    } else if expected.is_on_site() && !evidence.knows_its_address() {
+    } else if !is_expected && expected.is_on_site() && !evidence.knows_its_address() {
         review.unsettled(&file.place, "the issuer cannot be compared without the site's address (use --public-origin)");
-    } else {
+    } else if !is_expected {
         review.fail(
             "wrong-issuer",
             issuer,

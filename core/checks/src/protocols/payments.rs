@@ -21,7 +21,7 @@ pub(crate) fn demands(evidence: &Evidence) -> impl Iterator<Item = &Resource> {
 
 /// Both protocols look for an OpenAPI description at this one address.
 pub(crate) fn description(evidence: &Evidence) -> Result<Document<'_>, Stop> {
-    Document::of(evidence.optional(openapi::NAME, &Place::path("/openapi.json"))?, openapi::NAME)
+    Document::of_any_size(evidence.optional(openapi::NAME, &Place::path("/openapi.json"))?, openapi::NAME)
 }
 
 /// The operations that state a price, in whatever dialect.

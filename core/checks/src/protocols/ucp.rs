@@ -31,7 +31,8 @@ fn entries<'a>(registry: &Node<'a>) -> Vec<(&'a str, Node<'a>)> {
     let listed = registry.items().map(|entry| (entry.get("name").text(), entry));
     let mapped =
         registry.members().flat_map(|(name, list)| list.one_or_many().into_iter().map(move |entry| (name, entry)));
-    listed.chain(mapped).collect()
+    // A name is read once for each of its entries, so one longer than any domain is dropped, and then fails as a name.
+    listed.chain(mapped).map(|(name, entry)| (if name.len() > 255 { "" } else { name }, entry)).collect()
 }
 
 pub(crate) fn check_shape(review: &mut Review<'_>, root: &Node<'_>) {

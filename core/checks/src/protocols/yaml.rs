@@ -7,7 +7,12 @@ use crate::{Cause, Gap, Place};
 
 /// The inner error is the site's: where the syntax breaks.
 pub(super) fn parse(text: &str, place: &Place) -> Result<Result<Value, String>, Gap> {
-    let error = match serde_saphyr::from_str(text) {
+    // In YAML 1.2, which both formats use, `no` and `on` are words.
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
+    };
+    let error = match serde_saphyr::from_str_with_options(text, options) {
         Ok(value) => return Ok(Ok(value)),
         Err(error) => error,
     };
@@ -36,6 +41,7 @@ mod tests {
         let bomb = format!("a0: &a0 [x]\n{}", (1..12).map(level).collect::<String>());
         assert!(parse(&bomb, &place).is_err());
         assert!(parse("a: b: c", &place).unwrap().is_err());
-        assert_eq!(parse("200: ok", &place).unwrap().unwrap()["200"], "ok");
+        assert_eq!(parse("200: no", &place).unwrap().unwrap()["200"], "no");
+        assert!(parse("maximum: .inf", &place).unwrap().is_ok());
     }
 }
