@@ -1,33 +1,57 @@
-//! Renders pages in a real Chromium.
+//! Renders pages in a real Chromium, which has no network of its own: see [`process`] and [`requests`].
 
-use std::path::{Path, PathBuf};
+mod accessibility;
+mod devtools;
+mod find;
+mod process;
+mod requests;
+mod tab;
+
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use porchlight_checks::snapshot::Snapshot;
 use porchlight_checks::{Cause, Place, Scope};
+use tokio::sync::{OnceCell, Semaphore};
 
+use self::devtools::DevTools;
+pub use self::find::find_browser;
+use self::process::Process;
+use self::requests::Supplier;
 use crate::fetcher::Fetcher;
 
-/// The browser to use: the one that the user named, or else one on the `PATH` or in a usual place.
-pub fn find_browser(named: Option<&Path>) -> Option<PathBuf> {
-    named.map(Path::to_owned)
-}
+const TABS_AT_ONCE: usize = 4;
 
 /// One browser, started by the first render and ended on drop.
-///
-/// Drop is how a scan ends on SIGINT and SIGTERM too: the gate drops the scan's future and then its runtime.
-#[derive(Debug)]
-pub(crate) struct Browser {}
+pub(crate) struct Browser {
+    program: Option<PathBuf>,
+    running: OnceCell<Result<(Process, DevTools), Cause>>,
+    supplier: Arc<Supplier>,
+    tabs: Semaphore,
+}
 
 impl Browser {
-    /// `fetcher` is the browser's own, metered apart from the scan's. Its `exchange` gives one URL's response without
-    /// following redirects, sends the user's headers to the target alone, and refuses what may not be asked.
-    pub fn new(_program: Option<PathBuf>, _fetcher: Arc<Fetcher>) -> Self {
-        Self {}
+    /// `fetcher` is the browser's own, metered apart from the scan's.
+    pub fn new(program: Option<PathBuf>, fetcher: Arc<Fetcher>) -> Self {
+        let supplier = Arc::new(Supplier::new(fetcher));
+        Self { program, running: OnceCell::new(), supplier, tabs: Semaphore::new(TABS_AT_ONCE) }
     }
 
     /// Called concurrently, from tokio tasks.
-    pub async fn render(&self, _place: &Place, _scope: &Scope) -> Result<Snapshot, Cause> {
-        Err(Cause::NotRendered)
+    pub async fn render(&self, place: &Place, scope: &Scope) -> Result<Snapshot, Cause> {
+        let (_, devtools) = self.running.get_or_init(|| self.start()).await.as_ref().map_err(Cause::clone)?;
+        let _turn = self.tabs.acquire().await;
+        self.supplier.has_room()?;
+        tab::render(devtools, &self.supplier, place, scope).await
     }
+
+    async fn start(&self) -> Result<(Process, DevTools), Cause> {
+        let program = self.program.as_deref().ok_or_else(|| failure("no Chrome or Chromium was found"))?;
+        let (process, address) = Process::start(program).await?;
+        Ok((process, DevTools::connect(address).await?))
+    }
+}
+
+fn failure(what: impl std::fmt::Display) -> Cause {
+    Cause::BrowserFailed(format!("{what} (install Chromium or name one with --browser, or use --no-render)"))
 }

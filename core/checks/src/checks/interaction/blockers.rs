@@ -40,7 +40,9 @@ fn run(page: &Page<'_>) -> Judged {
                 continue;
             }
             WayOut::Unknown => {
-                gaps.push(view.unsettled("a dialog shows a frame, whose controls are not read"));
+                gaps.push(
+                    view.unsettled("a frame or a loading screen covers the page, and whether it goes away is unknown"),
+                );
                 continue;
             }
         };

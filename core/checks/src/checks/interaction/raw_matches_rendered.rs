@@ -24,12 +24,14 @@ fn run(page: &Page<'_>) -> Judged {
             return Ok(Outcome::not_applicable("the page was not rendered"));
         }
         Ok(None) => return Err(Gap::new(place, Cause::NotRendered)),
-        Err(gap) => Err(gap),
-    }?;
+        Err(gap) if matches!(gap.cause, Cause::OffLimits(_)) => Err(gap),
+        Err(gap) => return Err(gap),
+    };
     // No script that was withheld could have changed this.
     if let Some(finding) = too_little_served(place, served) {
         return Ok(Outcome::of(finding));
     }
+    let rendered = rendered?;
     if let Some(gap) = half_rendered(place, &rendered.snapshot) {
         return Err(gap);
     }

@@ -23,7 +23,7 @@ pub(crate) enum WayOut {
     Control,
     /// Something looks like a close button, but has no role.
     ByMouseOnly,
-    /// Its content is in a frame, which is not read.
+    /// Its content is in a frame, which is not read, or it may yet go away by itself.
     Unknown,
     None,
 }
@@ -34,7 +34,10 @@ impl Overlay {
         let dom = Dom::parse(markup).ok()?;
         let body = dom.named("body").next()?;
         let tag = start_tag(body.descendants().next()?);
-        Some(Self { markup: tag, is_surely_shown: true, ..Self::of(body, &Controls::of(&dom).listed, false) })
+        let overlay = Self::of(body, &Controls::of(&dom).listed, false);
+        let may_still_go = overlay.way_out == WayOut::None && is_loading_screen(body);
+        let way_out = if may_still_go { WayOut::Unknown } else { overlay.way_out };
+        Some(Self { markup: tag, is_surely_shown: true, way_out, ..overlay })
     }
 
     /// `inside` are its controls.
@@ -62,10 +65,14 @@ pub(super) fn is_overlay(element: Element<'_>) -> bool {
             || element.name() == "main"
     };
     (is_modal || covers_the_window(element) && !holds_the_page())
-        && !element.text().is_empty()
-        // A script takes a loading screen away.
-        && !(element.text().len() < 80 && Words::Loading.occur_in(element.text()))
+        && !is_loading_screen(element)
         && !layout::may_be_hidden_by_class(element)
+}
+
+/// A script takes it away.
+fn is_loading_screen(element: Element<'_>) -> bool {
+    let text = element.text();
+    text.len() < 80 && (!text.chars().any(char::is_alphabetic) || Words::Loading.occur_in(text))
 }
 
 fn covers_the_window(element: Element<'_>) -> bool {

@@ -1,0 +1,58 @@
+//! The controls that Chromium's accessibility tree leaves without a name.
+
+use porchlight_checks::Cause;
+use porchlight_checks::snapshot::UnnamedControl;
+use serde_json::{Value, json};
+
+use super::devtools::{CallFunction, DevTools, ReadAccessibilityTree, ResolveNode};
+use super::tab::{parsed, value_of};
+
+const MAX_UNNAMED: usize = 200;
+const LOOKUPS_AT_ONCE: usize = 40;
+
+#[rustfmt::skip]
+const CONTROL_ROLES: [&str; 19] = [
+    "button", "link", "textbox", "searchbox", "combobox", "listbox", "checkbox", "radio", "switch", "slider", "spinbutton",
+    "tab", "menuitem", "menuitemcheckbox", "menuitemradio", "Date", "DateTime", "InputTime", "ColorWell",
+];
+
+/// `world` is the execution context in which the elements are looked at.
+pub(super) async fn unnamed_controls(tab: &DevTools, world: &Value) -> Result<Vec<UnnamedControl>, Cause> {
+    let tree = tab.call(ReadAccessibilityTree(json!({}))).await?;
+    let nodes = tree["nodes"].as_array().into_iter().flatten();
+    let unnamed: Vec<&Value> = nodes.filter(|node| is_unnamed_control(node)).take(MAX_UNNAMED).collect();
+    let mut arguments = Vec::new();
+    for some in unnamed.chunks(LOOKUPS_AT_ONCE) {
+        let look_up = |node: &&Value| {
+            tab.call(ResolveNode(json!({ "backendNodeId": node["backendDOMNodeId"], "executionContextId": world })))
+        };
+        let lookups: Vec<_> = some.iter().map(look_up).collect();
+        for (node, lookup) in some.iter().zip(lookups) {
+            // A script may have removed the element since.
+            if let Ok(found) = lookup.await {
+                arguments.extend([
+                    json!({ "value": node["role"]["value"] }),
+                    json!({ "objectId": found["object"]["objectId"] }),
+                ]);
+            }
+        }
+    }
+    if arguments.is_empty() {
+        return Ok(Vec::new());
+    }
+    let describe = json!({
+        "functionDeclaration": include_str!("describe_controls.js"),
+        "executionContextId": world,
+        "arguments": arguments,
+        "returnByValue": true,
+    });
+    parsed(value_of(tab.call(CallFunction(describe)).await?)?)
+}
+
+fn is_unnamed_control(node: &Value) -> bool {
+    // Icon fonts draw from the private use area, whose characters say nothing.
+    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{200b}' | '\u{feff}');
+    node["ignored"] != true
+        && CONTROL_ROLES.iter().any(|role| node["role"]["value"] == *role)
+        && node["name"]["value"].as_str().unwrap_or("").chars().all(is_blank)
+}
