@@ -122,7 +122,7 @@ async fn a_snapshot_holds_what_scripts_drew_under_the_public_address() {
 async fn names_come_from_the_accessibility_tree() {
     let markup = "<style>.buy::after { content: 'Buy' } .icon::after { content: '\\f07a' } .label b { display: none }
         .trap { position: absolute; left: -9999px }</style>
-        <button class=buy></button><button class=icon></button><button class=label><b>Buy</b></button>
+        <a href=#top class=icon></a><button class=buy></button><button class=icon></button><button class=label><b>Buy</b></button>
         <form><input name=town><input class=trap name=url><input type=date aria-label=Day><button>Send</button></form>";
     let scan = Scan::of(&[("/", page(markup))]).await;
     let mut unnamed: Vec<&str> = scan.snapshot("/").unnamed.iter().flatten().map(|one| one.markup.as_str()).collect();

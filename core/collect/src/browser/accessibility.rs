@@ -3,6 +3,7 @@
 use porchlight_checks::Cause;
 use porchlight_checks::snapshot::UnnamedControl;
 use serde_json::{Value, json};
+use url::Url;
 
 use super::devtools::{CallFunction, DevTools, ReadAccessibilityTree, ResolveNode};
 use super::tab::{parsed, value_of};
@@ -17,10 +18,11 @@ const CONTROL_ROLES: [&str; 19] = [
 ];
 
 /// `world` is the execution context in which the elements are looked at.
-pub(super) async fn unnamed_controls(tab: &DevTools, world: &Value) -> Result<Vec<UnnamedControl>, Cause> {
+pub(super) async fn unnamed_controls(tab: &DevTools, world: &Value, page: &Url) -> Result<Vec<UnnamedControl>, Cause> {
     let tree = tab.call(ReadAccessibilityTree(json!({}))).await?;
     let nodes = tree["nodes"].as_array().into_iter().flatten();
-    let unnamed: Vec<&Value> = nodes.filter(|node| is_unnamed_control(node)).take(MAX_UNNAMED).collect();
+    let unnamed: Vec<&Value> =
+        nodes.filter(|node| is_unnamed_control(node) && !jumps_within(node, page)).take(MAX_UNNAMED).collect();
     let mut arguments = Vec::new();
     for some in unnamed.chunks(LOOKUPS_AT_ONCE) {
         let look_up = |node: &&Value| {
@@ -55,4 +57,12 @@ fn is_unnamed_control(node: &Value) -> bool {
     node["ignored"] != true
         && CONTROL_ROLES.iter().any(|role| node["role"]["value"] == *role)
         && node["name"]["value"].as_str().unwrap_or("").chars().all(is_blank)
+}
+
+/// Long pages have such a link beside every heading. They do no harm, and would crowd out the controls that matter.
+fn jumps_within(node: &Value, page: &Url) -> bool {
+    let address = node["properties"].as_array().into_iter().flatten().find(|property| property["name"] == "url");
+    let fragment =
+        address.and_then(|address| address["value"]["value"].as_str()?.strip_prefix(page.as_str())?.strip_prefix('#'));
+    node["role"]["value"] == "link" && fragment.is_some_and(|fragment| !matches!(fragment, "" | "!" | "0"))
 }

@@ -41,6 +41,7 @@ methods! {
     Intercept = "Fetch.enable",
     Fulfil = "Fetch.fulfillRequest",
     Refuse = "Fetch.failRequest",
+    SetViewport = "Emulation.setDeviceMetricsOverride",
     EnablePage = "Page.enable",
     AddScript = "Page.addScriptToEvaluateOnNewDocument",
     Navigate = "Page.navigate",

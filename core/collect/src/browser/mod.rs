@@ -20,7 +20,7 @@ use self::process::Process;
 use self::requests::Supplier;
 use crate::fetcher::Fetcher;
 
-const TABS_AT_ONCE: usize = 4;
+const MAX_TABS: usize = 4;
 
 /// One browser, started by the first render and ended on drop.
 pub(crate) struct Browser {
@@ -34,7 +34,9 @@ impl Browser {
     /// `fetcher` is the browser's own, metered apart from the scan's.
     pub fn new(program: Option<PathBuf>, fetcher: Arc<Fetcher>) -> Self {
         let supplier = Arc::new(Supplier::new(fetcher));
-        Self { program, running: OnceCell::new(), supplier, tabs: Semaphore::new(TABS_AT_ONCE) }
+        // More tabs than cores would only bring each nearer to its time limit.
+        let tabs = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, MAX_TABS);
+        Self { program, running: OnceCell::new(), supplier, tabs: Semaphore::new(tabs) }
     }
 
     /// Called concurrently, from tokio tasks.

@@ -26,11 +26,10 @@ const WITHOUT_NETWORK: [&str; 6] = [
     "--disable-quic",
 ];
 
-const QUIET: [&str; 19] = [
+const QUIET: [&str; 18] = [
     "--headless",
     "--remote-debugging-port=0",
     "--no-startup-window",
-    "--window-size=1280,900",
     "--lang=en-US",
     "--no-first-run",
     "--mute-audio",

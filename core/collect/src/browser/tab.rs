@@ -18,7 +18,7 @@ use url::Url;
 
 use super::devtools::{
     AddScript, Attach, CloseDialog, CreateContext, CreateTarget, CreateWorld, DevTools, DisposeContext, EnablePage,
-    Evaluate, Fulfil, Intercept, Navigate, Refuse, SetDownloads,
+    Evaluate, Fulfil, Intercept, Navigate, Refuse, SetDownloads, SetViewport,
 };
 use super::requests::{self, Supplier};
 use super::{accessibility, failure};
@@ -121,6 +121,9 @@ impl Tab {
         tokio::try_join!(
             self.devtools.call(Intercept(json!({ "patterns": [{ "urlPattern": "*" }] }))),
             self.devtools.call(EnablePage(json!({}))),
+            // What style sheets hide depends on the width, which must be the same on every machine.
+            self.devtools
+                .call(SetViewport(json!({ "width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false }))),
             self.devtools.call(AddScript(json!({ "source": include_str!("observe_page.js") }))),
         )?;
         let navigation = self.devtools.call(Navigate(json!({ "url": self.url.as_str() }))).await?;
@@ -147,7 +150,7 @@ impl Tab {
                 "the page stays empty without {first}, which the scan could not fetch"
             )));
         }
-        let unnamed = Some(accessibility::unnamed_controls(&self.devtools, world).await?);
+        let unnamed = Some(accessibility::unnamed_controls(&self.devtools, world, &self.url).await?);
         Ok(Snapshot { html, unnamed, overlay: reading.overlay, tools: parsed(tools)?, withheld })
     }
 
