@@ -161,13 +161,17 @@ pub(super) fn destination(element: Element<'_>, role: Role) -> Option<Destinatio
 
 pub(super) fn acts_in_page(element: Element<'_>) -> bool {
     let leaves = mentions(element, "onclick", &["location.href", "location=", "location =", "location.assign"]);
+    // In a sentence, a link with a script in place of its address promises a page, whatever its id.
+    let replaces_an_address = has_click_handler(element) || mentions(element, "href", &["javascript:"]);
+    let in_sentence = element.parent().is_some_and(|parent| parent.name() == "p" && parent.text() != element.text());
+    let is_identified = element.has("id") && !(in_sentence && replaces_an_address);
     let heads_a_submenu = || {
         let item = element.lineage().skip(1).take(2).find(|outer| outer.name() == "li");
         let inside = item.into_iter().flat_map(|item| item.descendants().take(40));
         inside.filter(|inner| matches!(inner.name(), "a" | "ul")).nth(1).is_some()
     };
     !leaves
-        && (element.has("id")
+        && (is_identified
             || IN_PAGE_MARKS.iter().any(|name| element.has(name))
             || element.lineage().take(3).any(|outer| {
                 !matches!(outer.name(), "body" | "html" | "main") && mentions(outer, "class", &IN_PAGE_CLASSES)
