@@ -227,6 +227,16 @@ impl<'a> Element<'a> {
         (self.index + 1..self.node().end).map(move |index| self.dom.at(index))
     }
 
+    /// Whether `other` is this element or lies inside it.
+    pub fn encloses(self, other: Self) -> bool {
+        (self.index..self.node().end).contains(&other.index)
+    }
+
+    /// Where the element starts in [`Dom::text`].
+    pub fn text_offset(self) -> usize {
+        self.node().text.start
+    }
+
     /// The visible text inside.
     pub fn text(self) -> &'a str {
         self.dom.text[self.node().text.clone()].trim()
