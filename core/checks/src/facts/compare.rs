@@ -25,10 +25,12 @@ impl Facts {
         let offers = &self.declared.offers;
         for offer in offers {
             if let Some((price, shown)) = self.main_price.as_ref().zip(self.prices.main.as_ref()) {
-                let is_in_currency = offer.currencies.is_empty() || shown.sign.is_none_or(|sign| offer.currencies.iter().any(|code| sign.may_mean(code)));
+                let is_in_currency = offer.currencies.is_empty()
+                    || shown.sign.is_none_or(|sign| offer.currencies.iter().any(|code| sign.may_mean(code)));
                 // One source may name the cheapest variant, while another lists them all.
                 let is_shown = offer.prices.iter().any(|own| {
-                    self.prices.current.contains(own) || offers.iter().any(|other| other.covers(price.amount) && other.covers(*own))
+                    self.prices.current.contains(own)
+                        || offers.iter().any(|other| other.covers(price.amount) && other.covers(*own))
                 });
                 let is_same = offer.covers(price.amount);
                 // Another amount in another currency is a conversion for the visitor.
@@ -73,15 +75,25 @@ impl Facts {
         let mut amounts = money::amounts(text);
         // A converter runs `14<sup>50</sup>` together.
         let states = |amount: &Amount, price: &Price| {
-            let is_money = amount.sign.is_some() || amount.has_cents || self.prices.main.as_ref().is_some_and(|main| main.sign.is_none());
-            is_money && (amount.value == price.amount || self.prices.is_split && (amount.value == price.amount.trunc() || amount.value == price.amount * rust_decimal::Decimal::ONE_HUNDRED))
+            let is_money = amount.sign.is_some()
+                || amount.has_cents
+                || self.prices.main.as_ref().is_some_and(|main| main.sign.is_none());
+            is_money
+                && (amount.value == price.amount
+                    || self.prices.is_split
+                        && (amount.value == price.amount.trunc()
+                            || amount.value == price.amount * rust_decimal::Decimal::ONE_HUNDRED))
         };
         let lost = expected.iter().find(|price| !amounts.iter().any(|amount| states(amount, price)))?;
         amounts.retain(|amount| amount.sign.is_some());
         let contexts = prices::with_contexts(text, &amounts);
         let (rival, _) = amounts.iter().zip(contexts).find(|(amount, context)| {
-            let is_comparable = amount.sign.zip(lost.currency.as_deref()).is_none_or(|(sign, code)| sign.may_mean(code));
-            is_comparable && !context.is_secondary() && !self.prices.current.contains(&amount.value) && !self.prices.of_others.contains(&amount.value)
+            let is_comparable =
+                amount.sign.zip(lost.currency.as_deref()).is_none_or(|(sign, code)| sign.may_mean(code));
+            is_comparable
+                && !context.is_secondary()
+                && !self.prices.current.contains(&amount.value)
+                && !self.prices.of_others.contains(&amount.value)
         })?;
         Some(Difference::new("price", lost, Some(Price::new(rival.value, lost.currency.as_deref()))))
     }
@@ -89,24 +101,43 @@ impl Facts {
     /// The core facts that `other` lacks or states otherwise.
     pub fn differences_from(&self, other: &Self) -> Vec<Difference> {
         let mut found = Vec::new();
-        let lacks = |price: &&Price| !other.prices.current.contains(&price.amount) && !other.prices.of_others.contains(&price.amount);
+        let lacks = |price: &&Price| {
+            !other.prices.current.contains(&price.amount) && !other.prices.of_others.contains(&price.amount)
+        };
         let lost = match &self.main_price {
             Some(main) => Some(main).filter(|main| !other.prices.current.contains(&main.amount)),
             // Lists of other items rotate, so only losing all of their prices counts.
             None => {
                 let has_none = other.prices.current.is_empty() && other.prices.listed.is_none();
-                self.prices.own.iter().find(lacks).filter(|_| !other.prices.is_cut).or(self.prices.listed.as_ref().filter(|_| has_none))
+                self.prices.own.iter().find(lacks).filter(|_| !other.prices.is_cut).or(self
+                    .prices
+                    .listed
+                    .as_ref()
+                    .filter(|_| has_none))
             }
         };
         if let Some(lost) = lost {
             let instead = other.prices.own.iter().find(|price| !self.prices.current.contains(&price.amount));
-            found.push(Difference::new("price", lost, other.main_price.as_ref().filter(|_| self.main_price.is_some()).or(instead)));
+            found.push(Difference::new(
+                "price",
+                lost,
+                other.main_price.as_ref().filter(|_| self.main_price.is_some()).or(instead),
+            ));
         }
         let there = other.availability.as_ref().map(|stated| stated.value);
-        if let Some(here) = self.availability.as_ref().filter(|here| there.map_or(!other.has_mixed_stock_words, |there| there != here.value)) {
+        if let Some(here) = self
+            .availability
+            .as_ref()
+            .filter(|here| there.map_or(!other.has_mixed_stock_words, |there| there != here.value))
+        {
             found.push(Difference::new("availability", here.value, there));
         }
-        let email = |facts: &Self| facts.channel(Channel::Email).map(|email| email.quotation.to_lowercase()).filter(|email| email != HIDDEN_EMAIL);
+        let email = |facts: &Self| {
+            facts
+                .channel(Channel::Email)
+                .map(|email| email.quotation.to_lowercase())
+                .filter(|email| email != HIDDEN_EMAIL)
+        };
         match (self.contact(), other.contact(), email(self).zip(email(other))) {
             (Some(here), None, _) => found.push(Difference::new("contact", here, None::<&str>)),
             (.., Some((here, there))) if here != there => found.push(Difference::new("contact", here, Some(there))),
@@ -115,10 +146,17 @@ impl Facts {
         if let Some(here) = &self.name {
             let is_same = other.name.as_ref().is_some_and(|there| {
                 let (one, another) = (squeezed(&here.value), squeezed(&there.value));
-                here.source != there.source || here.source == Source::Title || one.contains(&another) || another.contains(&one)
+                here.source != there.source
+                    || here.source == Source::Title
+                    || one.contains(&another)
+                    || another.contains(&one)
             });
             if !is_same {
-                found.push(Difference::new("business name", &here.value, other.name.as_ref().map(|there| &there.value)));
+                found.push(Difference::new(
+                    "business name",
+                    &here.value,
+                    other.name.as_ref().map(|there| &there.value),
+                ));
             }
         }
         found

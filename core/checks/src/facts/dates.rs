@@ -16,15 +16,18 @@ pub(super) fn iso(text: &str) -> Option<Date> {
 
 /// The latest day that a text can mean. Where day and month cannot be told apart, the year alone counts.
 fn latest_in(text: &str) -> Option<Date> {
-    let numbers: Vec<&str> = text.split(|character: char| !character.is_ascii_digit()).filter(|number| !number.is_empty()).collect();
+    let numbers: Vec<&str> =
+        text.split(|character: char| !character.is_ascii_digit()).filter(|number| !number.is_empty()).collect();
     let dates = numbers.iter().enumerate().filter_map(|(index, number)| {
         let year = number.parse().ok().filter(|year| number.len() == 4 && (1990..2100).contains(year))?;
         let part = |at: Option<usize>| numbers.get(at?).copied();
         let day = |month: &str, day: &str| Date::new(year, month.parse().ok()?, day.parse().ok()?).ok();
-        let year_first = part(Some(index + 1)).zip(part(Some(index + 2))).filter(|(month, _)| {
-            ["-", "/", "年"].iter().any(|mark| text.contains(&format!("{number}{mark}{month}")))
-        });
-        let dotted = part(index.checked_sub(1)).zip(part(index.checked_sub(2))).filter(|(month, day)| text.contains(&format!("{day}.{month}.{number}")));
+        let year_first = part(Some(index + 1))
+            .zip(part(Some(index + 2)))
+            .filter(|(month, _)| ["-", "/", "年"].iter().any(|mark| text.contains(&format!("{number}{mark}{month}"))));
+        let dotted = part(index.checked_sub(1))
+            .zip(part(index.checked_sub(2)))
+            .filter(|(month, day)| text.contains(&format!("{day}.{month}.{number}")));
         year_first.or(dotted).and_then(|(month, own_day)| day(month, own_day)).or_else(|| day("12", "31"))
     });
     dates.max()
@@ -37,12 +40,17 @@ fn in_line_about(view: &View<'_>, concept: Concept) -> Option<Stated<Date>> {
 }
 
 pub(super) fn updated(view: &View<'_>, head: &Head) -> Option<Stated<Date>> {
-    let in_meta = ["article:modified_time", "og:updated_time", "article:published_time", "date", "dcterms.modified"].iter().find_map(|name| {
-        head.meta(name).find_map(|content| Some(Stated::new(iso(content)?, Source::OpenGraph, &format!("{name}: {content}"))))
-    });
+    let in_meta = ["article:modified_time", "og:updated_time", "article:published_time", "date", "dcterms.modified"]
+        .iter()
+        .find_map(|name| {
+            head.meta(name)
+                .find_map(|content| Some(Stated::new(iso(content)?, Source::OpenGraph, &format!("{name}: {content}"))))
+        });
     in_meta.or_else(|| in_line_about(view, Concept::Updated)).or_else(|| {
         let mut times = view.dom.named("time").filter(|time| !time.is_hidden());
-        times.find_map(|time| Some(Stated::new(iso(time.value_of("datetime"))?, Source::Text, time.value_of("datetime"))))
+        times.find_map(|time| {
+            Some(Stated::new(iso(time.value_of("datetime"))?, Source::Text, time.value_of("datetime")))
+        })
     })
 }
 

@@ -64,7 +64,14 @@ pub(super) struct Owner {
 
 impl Offer {
     fn new(source: Source) -> Self {
-        Self { source, prices: Vec::new(), range: None, currencies: Vec::new(), availability: Vec::new(), valid_until: None }
+        Self {
+            source,
+            prices: Vec::new(),
+            range: None,
+            currencies: Vec::new(),
+            availability: Vec::new(),
+            valid_until: None,
+        }
     }
 
     pub(super) fn covers(&self, amount: Decimal) -> bool {
@@ -82,7 +89,8 @@ impl Offer {
 
     fn add_terms(&mut self, items: &Items, offer: &Value, flaws: &mut Vec<(FlawKind, String)>) {
         let specifications = items.values(offer, "priceSpecification").filter(|specification| {
-            !text(specification, "priceType").is_some_and(|kind| matches!(term(&kind), "ListPrice" | "StrikethroughPrice" | "MSRP"))
+            !text(specification, "priceType")
+                .is_some_and(|kind| matches!(term(&kind), "ListPrice" | "StrikethroughPrice" | "MSRP"))
         });
         for holder in std::iter::once(offer).chain(specifications) {
             for written in ["price", "lowPrice", "highPrice", "minPrice"].iter().filter_map(|name| text(holder, name)) {
@@ -111,8 +119,12 @@ impl Offer {
         for (name, content) in head.metas.iter().take(MAX_OFFERS) {
             match name.strip_prefix("og:").or(name.strip_prefix("product:")) {
                 Some("price:amount" | "sale_price:amount") => offer.add_price(content),
-                Some("price:currency") if is_currency_code(content) => add(&mut offer.currencies, content.to_ascii_uppercase()),
-                Some("availability") => Availability::named(content).into_iter().for_each(|one| add(&mut offer.availability, one)),
+                Some("price:currency") if is_currency_code(content) => {
+                    add(&mut offer.currencies, content.to_ascii_uppercase())
+                }
+                Some("availability") => {
+                    Availability::named(content).into_iter().for_each(|one| add(&mut offer.availability, one))
+                }
                 _ => {}
             }
         }
@@ -131,7 +143,11 @@ fn add<T: PartialEq>(values: &mut Vec<T>, value: T) {
 }
 
 fn is_product(item: &Value) -> bool {
-    types(item).any(|name| ["Product", "ProductGroup", "IndividualProduct", "ProductModel"].iter().any(|own| own.eq_ignore_ascii_case(name)))
+    types(item).any(|name| {
+        ["Product", "ProductGroup", "IndividualProduct", "ProductModel"]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(name))
+    })
 }
 
 fn is_local_business(item: &Value) -> bool {
@@ -139,8 +155,9 @@ fn is_local_business(item: &Value) -> bool {
 }
 
 fn is_organisation(item: &Value) -> bool {
-    types(item).any(|name| ["Organization", "Corporation", "Store", "NGO", "WebSite"].iter().any(|ending| name.ends_with(ending)))
-        || is_local_business(item) && !types(item).any(|name| name == "Service")
+    types(item).any(|name| {
+        ["Organization", "Corporation", "Store", "NGO", "WebSite"].iter().any(|ending| name.ends_with(ending))
+    }) || is_local_business(item) && !types(item).any(|name| name == "Service")
 }
 
 impl Declared {
@@ -152,11 +169,17 @@ impl Declared {
             all.extend(std::iter::once(item).chain(inner).map(|item| (*source, item)));
         }
         let mut declared = Self {
-            is_article: all.iter().flat_map(|(_, item)| types(item)).any(|name| name.ends_with("Article") || name == "BlogPosting"),
+            is_article: all
+                .iter()
+                .flat_map(|(_, item)| types(item))
+                .any(|name| name.ends_with("Article") || name == "BlogPosting"),
             is_local_business: all.iter().any(|(_, item)| is_local_business(item)),
             ..Self::default()
         };
-        all.iter().flat_map(|(_, item)| types(item)).take(MAX_TYPES).for_each(|name| add(&mut declared.types, super::short(name)));
+        all.iter()
+            .flat_map(|(_, item)| types(item))
+            .take(MAX_TYPES)
+            .for_each(|name| add(&mut declared.types, super::short(name)));
         let mut flaws = Vec::new();
         for source in [Source::JsonLd, Source::Microdata] {
             let of_source = all.iter().filter(|(own, _)| *own == source).map(|(_, item)| *item);
@@ -169,22 +192,43 @@ impl Declared {
         (declared, owner)
     }
 
-    fn read_subject(&mut self, items: &Items, source: Source, subjects: &[&Value], flaws: &mut Vec<(FlawKind, String)>) {
+    fn read_subject(
+        &mut self,
+        items: &Items,
+        source: Source,
+        subjects: &[&Value],
+        flaws: &mut Vec<(FlawKind, String)>,
+    ) {
         let variants = subjects.iter().flat_map(|item| std::iter::once(*item).chain(items.values(item, "hasVariant")));
         let variants: Vec<&Value> = variants.take(MAX_OFFERS).collect();
         let outer = variants.iter().flat_map(|item| items.values(item, "offers"));
-        let offers: Vec<&Value> = outer.flat_map(|offer| std::iter::once(offer).chain(items.values(offer, "offers"))).take(MAX_OFFERS).collect();
+        let offers: Vec<&Value> = outer
+            .flat_map(|offer| std::iter::once(offer).chain(items.values(offer, "offers")))
+            .take(MAX_OFFERS)
+            .collect();
         let mut summary = Offer::new(source);
         // Themes often put the price on the product itself.
         offers.iter().chain(&variants).for_each(|offer| summary.add_terms(items, offer, flaws));
         if subjects.iter().any(|item| is_product(item)) {
             let any_has = |names: &[&str]| {
-                let mut values = variants.iter().chain(&offers).flat_map(|item| names.iter().flat_map(|name| each(item.get(*name))));
+                let mut values =
+                    variants.iter().chain(&offers).flat_map(|item| names.iter().flat_map(|name| each(item.get(*name))));
                 values.any(|value| value.as_str() != Some(""))
             };
             let product = self.product.get_or_insert_default();
             product.has_image |= any_has(&["image"]);
-            product.has_identifier |= any_has(&["sku", "gtin", "gtin8", "gtin12", "gtin13", "gtin14", "mpn", "isbn", "productID", "productGroupID"]);
+            product.has_identifier |= any_has(&[
+                "sku",
+                "gtin",
+                "gtin8",
+                "gtin12",
+                "gtin13",
+                "gtin14",
+                "mpn",
+                "isbn",
+                "productID",
+                "productGroupID",
+            ]);
             product.has_seller |= any_has(&["seller", "offeredBy"]);
             product.has_policy |= any_has(&["hasMerchantReturnPolicy", "shippingDetails"]);
             if !any_has(&["name"]) {
@@ -194,11 +238,14 @@ impl Declared {
                 flaws.push((FlawKind::NoPrice, format!("an Offer in {source}")));
             }
         }
-        if let Some(price) = summary.prices.iter().find(|price| !price.is_zero()).filter(|_| summary.currencies.is_empty()) {
+        if let Some(price) =
+            summary.prices.iter().find(|price| !price.is_zero()).filter(|_| summary.currencies.is_empty())
+        {
             flaws.push((FlawKind::NoCurrency, format!("price {price} in {source}")));
         }
         let mut policies = offers.iter().flat_map(|offer| items.values(offer, "hasMerchantReturnPolicy"));
-        self.return_days = self.return_days.or_else(|| policies.find_map(|policy| text(policy, "merchantReturnDays")?.parse().ok()));
+        self.return_days =
+            self.return_days.or_else(|| policies.find_map(|policy| text(policy, "merchantReturnDays")?.parse().ok()));
         if !summary.prices.is_empty() || !summary.availability.is_empty() {
             self.offers.push(summary);
         }
@@ -213,16 +260,20 @@ impl Declared {
 fn subjects<'a>(items: impl Iterator<Item = &'a Value>, view: &View<'_>, head: &Head) -> Vec<&'a Value> {
     let heading = view.heading.map_or("", |heading| heading.text());
     let titles = format!("{} {}", head.title, crate::finding::quote(heading));
-    let on_offer: Vec<&Value> = items.filter(|item| is_product(item) || item.get("offers").is_some() && !is_organisation(item)).collect();
+    let on_offer: Vec<&Value> =
+        items.filter(|item| is_product(item) || item.get("offers").is_some() && !is_organisation(item)).collect();
     let fit = |item: &Value| match text(item, "name") {
-        Some(name) => Some(overlap(&name, &titles)).filter(|share| *share >= MIN_NAME_OVERLAP || on_offer.len() == 1 && overlap(heading, &name) >= 80).map(|share| share + overlap(heading, &name)),
+        Some(name) => Some(overlap(&name, &titles))
+            .filter(|share| *share >= MIN_NAME_OVERLAP || on_offer.len() == 1 && overlap(heading, &name) >= 80)
+            .map(|share| share + overlap(heading, &name)),
         None => (on_offer.len() == 1).then_some(0),
     };
     let fits: Vec<Option<usize>> = on_offer.iter().map(|item| fit(item)).collect();
     let Some(best) = fits.iter().flatten().max() else { return Vec::new() };
     // Variants that are written as products of their own carry the whole heading in their names.
     let is_variant = |item: &Value| text(item, "name").is_some_and(|name| overlap(heading, &name) == 100);
-    let chosen = on_offer.iter().zip(&fits).filter(|(item, fit)| **fit == Some(*best) || *best == 200 && is_variant(item));
+    let chosen =
+        on_offer.iter().zip(&fits).filter(|(item, fit)| **fit == Some(*best) || *best == 200 && is_variant(item));
     chosen.map(|(item, _)| *item).collect()
 }
 
@@ -235,7 +286,9 @@ impl Owner {
                 owner.name = owner.name.or_else(|| Some(Stated::words(source, &text(organisation, "name")?)));
                 owner.address = owner.address.or_else(|| {
                     let address = items.values(organisation, "address").next()?;
-                    let parts = ["streetAddress", "postalCode", "addressLocality"].iter().filter_map(|name| text(address, name));
+                    let parts = ["streetAddress", "postalCode", "addressLocality"]
+                        .iter()
+                        .filter_map(|name| text(address, name));
                     let words = address.as_str().map_or_else(|| parts.collect::<Vec<_>>().join(", "), str::to_owned);
                     (!words.is_empty()).then(|| Stated::words(source, &words))
                 });

@@ -48,9 +48,13 @@ impl Items {
             if items.top.len() >= MAX_ITEMS {
                 break;
             }
-            if element.name() == "script" && element.value_of("type").to_ascii_lowercase().starts_with("application/ld+json") {
+            if element.name() == "script"
+                && element.value_of("type").to_ascii_lowercase().starts_with("application/ld+json")
+            {
                 items.read_script(&element.unseen_text());
-            } else if is_schema_item(element) && (property(element).is_none() || !element.lineage().skip(1).any(opens_item)) {
+            } else if is_schema_item(element)
+                && (property(element).is_none() || !element.lineage().skip(1).any(opens_item))
+            {
                 items.top.push((Source::Microdata, read_item(element, 0, &mut room)));
             }
         }
@@ -74,7 +78,8 @@ impl Items {
         let parsed = serde_json::from_str::<Value>(source).or_else(|error| {
             let mended = serde_json::from_str(&source.replace(|character: char| character.is_ascii_control(), " "));
             let line = source.lines().nth(error.line().saturating_sub(1)).unwrap_or("");
-            let near = &line[line.floor_char_boundary(error.column().saturating_sub(40))..line.floor_char_boundary(error.column() + 20)];
+            let near = &line[line.floor_char_boundary(error.column().saturating_sub(40))
+                ..line.floor_char_boundary(error.column() + 20)];
             let kind = match &mended {
                 Ok(_) => FlawKind::ControlCharacter,
                 Err(_) if error.to_string().starts_with("recursion limit") => FlawKind::TooLarge,
@@ -89,11 +94,17 @@ impl Items {
             let has_context = block.get("@context").is_some();
             let graph = block.get_mut("@graph").map(Value::take);
             for item in into_each(graph.unwrap_or(block)).into_iter().take(MAX_ITEMS) {
-                let Some(fields) = item.as_object().filter(|fields| fields.keys().any(|key| !key.starts_with('@'))) else { continue };
+                let Some(fields) = item.as_object().filter(|fields| fields.keys().any(|key| !key.starts_with('@')))
+                else {
+                    continue;
+                };
                 let has = |key: &str| fields.contains_key(key);
                 if !has("@type") && !has("type") && !has("@id") {
                     self.flag(FlawKind::NoType, &item.to_string());
-                } else if !has_context && !has("@context") && !text(&item, "@type").is_some_and(|name| name.contains("://")) {
+                } else if !has_context
+                    && !has("@context")
+                    && !text(&item, "@type").is_some_and(|name| name.contains("://"))
+                {
                     self.flag(FlawKind::NoContext, &item.to_string());
                 }
                 self.top.push((Source::JsonLd, item));
@@ -148,7 +159,8 @@ fn opens_item(element: Element<'_>) -> bool {
 }
 
 fn is_schema_item(element: Element<'_>) -> bool {
-    element.has("itemtype") || element.has("typeof") && (element.has("vocab") || element.value_of("typeof").starts_with("schema:"))
+    element.has("itemtype")
+        || element.has("typeof") && (element.has("vocab") || element.value_of("typeof").starts_with("schema:"))
 }
 
 fn property(element: Element<'_>) -> Option<&str> {

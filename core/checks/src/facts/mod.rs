@@ -138,11 +138,14 @@ impl Facts {
             language: &head.language,
             top_level_domain: base.domain().and_then(|domain| domain.rsplit('.').next()).unwrap_or(""),
         };
-        let (main_price, prices) = prices::read(&view, &Signals { declared: &declared, is_product, buttons: &routes.buttons }, &locale);
+        let (main_price, prices) =
+            prices::read(&view, &Signals { declared: &declared, is_product, buttons: &routes.buttons }, &locale);
         let has_item = is_product || main_price.is_some();
         let name = owner.name.or_else(|| identity::name(&view, head, base));
         let mentions = view.content().fold(Concepts::default(), |all, line| all.and(line.concepts));
-        let first_word = name.as_ref().and_then(|name| name.value.split([' ', '.']).find(|word| word.len() > 3).or(Some(&name.value)));
+        let first_word = name
+            .as_ref()
+            .and_then(|name| name.value.split([' ', '.']).find(|word| word.len() > 3).or(Some(&name.value)));
         let heading = view.heading.map(|heading| short(heading.text()));
         let everywhere = view.lines.iter().fold(Concepts::default(), |all, line| all.and(line.concepts));
         Self {
@@ -151,7 +154,9 @@ impl Facts {
                 Some(language) => words::LANGUAGES.contains(&language),
             },
             content_names_owner: mentions.has(Concept::Company)
-                || first_word.map(str::to_lowercase).is_some_and(|word| view.content().any(|line| view.words(line).to_lowercase().contains(&word))),
+                || first_word
+                    .map(str::to_lowercase)
+                    .is_some_and(|word| view.content().any(|line| view.words(line).to_lowercase().contains(&word))),
             channels: identity::channels(&view),
             address: identity::address(&view).or(owner.address),
             has_description: head.meta("description").chain(head.meta("og:description")).any(|words| !words.is_empty()),
@@ -162,7 +167,8 @@ impl Facts {
             updated: owner.updated.or_else(|| dates::updated(&view, head)),
             deadline: dates::deadline(&view),
             return_days: dates::return_days(&view),
-            topic: Concepts::of(heading.as_deref().filter(|_| !has_item).unwrap_or("")).and(Concepts::of(routes::slug(base.path()))),
+            topic: Concepts::of(heading.as_deref().filter(|_| !has_item).unwrap_or(""))
+                .and(Concepts::of(routes::slug(base.path()))),
             links: routes.links,
             actions: routes.actions,
             has_onward_link: routes.has_onward_link,
@@ -204,6 +210,8 @@ impl Facts {
 
     /// The page presents something to buy or book, rather than merely naming an amount.
     pub fn is_offer(&self) -> bool {
-        self.main_price.is_some() || self.declared.product.is_some() || self.topic.has(Concept::Pricing) && self.has_prices()
+        self.main_price.is_some()
+            || self.declared.product.is_some()
+            || self.topic.has(Concept::Pricing) && self.has_prices()
     }
 }

@@ -90,7 +90,9 @@ impl Sign {
         let of_country = |country: &str| self.codes.split(' ').find(|code| code[..2].eq_ignore_ascii_case(country));
         let usual = (self.codes.len() == 3 || self.written == "£").then(|| &self.codes[..3]);
         let declared = locale.declared_currency.filter(|code| self.may_mean(code));
-        declared.or_else(|| [locale.top_level_domain, region, home_of_language].into_iter().find_map(of_country)).or(usual)
+        declared
+            .or_else(|| [locale.top_level_domain, region, home_of_language].into_iter().find_map(of_country))
+            .or(usual)
     }
 }
 
@@ -112,7 +114,10 @@ pub(super) fn amounts(text: &str) -> Vec<Amount> {
         let before = sign_before(&text[taken..start]);
         at = start + number_length(&text[start..], before.is_some());
         let mut digits = text[start..at].to_owned();
-        at += [",-", ".-", ",–", ".–", ":-"].iter().find(|dash| text[at..].starts_with(**dash)).map_or(0, |dash| dash.len());
+        at += [",-", ".-", ",–", ".–", ":-"]
+            .iter()
+            .find(|dash| text[at..].starts_with(**dash))
+            .map_or(0, |dash| dash.len());
         let after = sign_after(&text[at..]).filter(|(sign, length)| {
             let rest = &text[at + length..];
             // In `$5 CAD` the code says which dollar; in `€5 €4` the second sign is the next amount's.
@@ -135,6 +140,14 @@ pub(super) fn amounts(text: &str) -> Vec<Amount> {
         }
         taken = at;
     }
+    // The one sign of `5–8 €` is for both ends.
+    for index in 1..found.len() {
+        let (low, high) = (&found[index - 1], &found[index]);
+        let is_range = matches!(text[low.span.end..high.span.start].trim_matches(' '), "-" | "–" | "—" | "~");
+        if is_range && low.sign.is_none() && low.value < high.value && low.has_cents == high.has_cents {
+            found[index - 1].sign = found[index].sign;
+        }
+    }
     found
 }
 
@@ -152,7 +165,8 @@ fn opens_an_amount(text: &str) -> bool {
     let text = text.strip_prefix(' ').unwrap_or(text);
     let length = number_length(text, true);
     let rest = &text[length..];
-    let is_quantity = !text[..length].contains([',', '.']) && rest.trim_start_matches(' ').starts_with(char::is_alphabetic);
+    let is_quantity =
+        !text[..length].contains([',', '.']) && rest.trim_start_matches(' ').starts_with(char::is_alphabetic);
     length > 0 && sign_after(rest).is_none() && !is_quantity && !rest.trim_start_matches(' ').starts_with('%')
 }
 
@@ -194,7 +208,8 @@ pub(super) fn read_number(written: &str, has_mils: bool) -> Option<Decimal> {
         None => (written, ""),
     };
     // Groups of two are Indian lakhs.
-    let is_grouped_well = whole.split(|mark: char| !mark.is_ascii_digit()).skip(1).all(|group| matches!(group.len(), 2 | 3));
+    let is_grouped_well =
+        whole.split(|mark: char| !mark.is_ascii_digit()).skip(1).all(|group| matches!(group.len(), 2 | 3));
     let digits: String = whole.chars().filter(char::is_ascii_digit).chain(fraction.chars()).collect();
     let scaled = Decimal::try_from_i128_with_scale(digits.parse().ok()?, u32::try_from(fraction.len()).ok()?);
     scaled.ok().filter(|_| is_grouped_well)
@@ -207,7 +222,8 @@ fn sign_before(text: &str) -> Option<(Sign, usize)> {
     let sign = SIGNS.iter().filter(|sign| sign.written.as_bytes().last() == Some(last)).find(|sign| {
         trimmed.strip_suffix(sign.written).is_some_and(|rest| {
             let is_word_end = sign.written.starts_with(is_spaced_letter) && rest.ends_with(is_spaced_letter);
-            let only_follows = matches!(sign.written, "円" | "元" | "원" | "euro" | "euros" | "Euro" | "dollars" | "р.");
+            let only_follows =
+                matches!(sign.written, "円" | "元" | "원" | "euro" | "euros" | "Euro" | "dollars" | "р.");
             !is_word_end && !only_follows && (!text.ends_with('\n') || rest.is_empty() || rest.ends_with('\n'))
         })
     })?;
@@ -234,7 +250,8 @@ mod tests {
 
     fn prices(text: &str, language: &str) -> String {
         let locale = Locale { declared_currency: None, language, top_level_domain: "com" };
-        let signed = amounts(text).into_iter().filter_map(|amount| Some(Price::new(amount.value, amount.sign?.code(&locale))));
+        let signed =
+            amounts(text).into_iter().filter_map(|amount| Some(Price::new(amount.value, amount.sign?.code(&locale))));
         signed.map(|price| price.to_string()).collect::<Vec<_>>().join(", ")
     }
 

@@ -21,7 +21,8 @@ const PAIR_BYTES: usize = 160;
 const MAX_CARD_BYTES: usize = 600;
 const MAX_CARD_ELEMENTS: usize = 80;
 
-const PRICE_CLASSES: [&str; 10] = ["price", "prices", "preis", "prix", "precio", "preco", "prezzo", "prijs", "prc", "money"];
+const PRICE_CLASSES: [&str; 10] =
+    ["price", "prices", "preis", "prix", "precio", "preco", "prezzo", "prijs", "prc", "money"];
 #[rustfmt::skip]
 const FORMER_CLASSES: [&str; 19] = [
     "old", "was", "original", "compare", "strike", "strikethrough", "striked", "crossed", "through", "rrp", "msrp", "uvp",
@@ -74,14 +75,20 @@ impl Context {
         let start = text.ceil_char_boundary(amount.span.start.saturating_sub(WORDS_BEFORE_BYTES)).max(free.start);
         let end = text.floor_char_boundary(amount.span.end + WORDS_AFTER_BYTES).min(free.end);
         let before = text[start..amount.span.start].rsplit(['\n', '。', '!', '|']).next().unwrap_or("");
-        let sentence_start = before.rmatch_indices(". ").map(|(at, _)| at + 2).find(|at| before[*at..].starts_with(char::is_uppercase));
+        let sentence_start =
+            before.rmatch_indices(". ").map(|(at, _)| at + 2).find(|at| before[*at..].starts_with(char::is_uppercase));
         let before = &before[sentence_start.unwrap_or(0)..];
         let after = text[amount.span.end..end].split('\n').next().unwrap_or("");
-        let is_multiple = before.trim_end().strip_suffix(['x', '×']).is_some_and(|rest| rest.trim_end().ends_with(|last: char| last.is_ascii_digit()));
+        let is_multiple = before
+            .trim_end()
+            .strip_suffix(['x', '×'])
+            .is_some_and(|rest| rest.trim_end().ends_with(|last: char| last.is_ascii_digit()));
         Self {
             before: Concepts::of(before),
             after: if after.starts_with(['.', ';']) { Concepts::default() } else { Concepts::of(after) },
-            is_adjustment: is_multiple || before.trim_end().ends_with('+') || before.ends_with(['-', '−']) && before.trim().len() <= 3 && free.start < start,
+            is_adjustment: is_multiple
+                || before.trim_end().ends_with('+')
+                || before.ends_with(['-', '−']) && before.trim().len() <= 3 && free.start < start,
         }
     }
 
@@ -132,20 +139,29 @@ pub(super) fn read(view: &View<'_>, signals: &Signals<'_>, locale: &Locale<'_>) 
     let mut candidates = candidates(view, signals.declared);
     mark_former(view, &mut candidates);
     mark_series(view, &mut candidates);
-    let price = |amount: &Amount| Price::new(amount.value, amount.sign.map_or(locale.declared_currency, |sign| sign.code(locale)));
+    let price = |amount: &Amount| {
+        Price::new(amount.value, amount.sign.map_or(locale.declared_currency, |sign| sign.code(locale)))
+    };
     let main = choose(view, &candidates, signals);
     let mut prices = Prices {
         main: main.map(|main| {
-            let is_beside = |other: &&Candidate<'_>| other.amount.span.start.abs_diff(main.amount.span.start) < PAIR_BYTES / 4;
-            let mut unmarked = candidates.iter().filter(is_beside).filter(|other| other.is_former && !other.is_struck && !other.context.before.has(Concept::Former));
+            let is_beside =
+                |other: &&Candidate<'_>| other.amount.span.start.abs_diff(main.amount.span.start) < PAIR_BYTES / 4;
+            let mut unmarked = candidates
+                .iter()
+                .filter(is_beside)
+                .filter(|other| other.is_former && !other.is_struck && !other.context.before.has(Concept::Former));
             MainPrice {
                 quotation: view.text[main.amount.span.clone()].replace(DECIMAL_MARK, ".").replace('\n', " "),
                 sign: main.amount.sign,
-                is_certain: main.prominence(view, signals) >= 8,
+                is_certain: main.prominence(view, signals) >= 10 && !main.is_in_series,
                 unmarked_former: unmarked.next().map(|other| price(&other.amount)),
             }
         }),
-        is_split: main.is_some_and(|main| main.amount.has_cents && !main.element.text().contains([',', '.']) || view.text[main.amount.span.clone()].contains(DECIMAL_MARK)),
+        is_split: main.is_some_and(|main| {
+            main.amount.has_cents && !main.element.text().contains([',', '.'])
+                || view.text[main.amount.span.clone()].contains(DECIMAL_MARK)
+        }),
         is_cut: candidates.len() == MAX_CANDIDATES,
         ..Prices::default()
     };
@@ -166,14 +182,18 @@ pub(super) fn read(view: &View<'_>, signals: &Signals<'_>, locale: &Locale<'_>) 
     }
     for option in view.dom.named("option").take(if main.is_some() { MAX_CANDIDATES } else { 0 }) {
         let in_option = money::amounts(&option.unseen_text());
-        in_option.iter().filter(|amount| amount.sign.is_some()).for_each(|amount| prices.keep(amount.value, signals.declared));
+        in_option
+            .iter()
+            .filter(|amount| amount.sign.is_some())
+            .for_each(|amount| prices.keep(amount.value, signals.declared));
     }
     (main.map(|main| price(&main.amount)), prices)
 }
 
 impl Prices {
     fn keep(&mut self, value: Decimal, declared: &Declared) {
-        let has_room = self.current.len() < MAX_KEPT || self.current.len() < 2 * MAX_KEPT && is_declared(declared, value);
+        let has_room =
+            self.current.len() < MAX_KEPT || self.current.len() < 2 * MAX_KEPT && is_declared(declared, value);
         if !self.current.contains(&value) {
             self.is_cut |= !has_room;
             self.current.extend(has_room.then_some(value));
@@ -190,14 +210,17 @@ fn candidates<'a>(view: &View<'a>, declared: &Declared) -> Vec<Candidate<'a>> {
         let first_digit = view.text[amount.span.clone()].find(|character: char| character.is_ascii_digit())?;
         view.element_at(amount.span.start + first_digit)
     };
-    let is_marked = |element: Element<'_>| element.lineage().take(3).any(|outer| outer.text().len() < 120 && has_class(outer, &PRICE_CLASSES));
+    let is_marked = |element: Element<'_>| {
+        element.lineage().take(3).any(|outer| outer.text().len() < 120 && has_class(outer, &PRICE_CLASSES))
+    };
     let is_alone = |amount: &Amount, element: Element<'_>| element.text().len() <= amount.span.len() + 6;
     let mut amounts = money::amounts(&view.text);
     amounts.retain(|amount| {
         let Some(element) = element_of(amount) else { return false };
         let rest = &view.text[amount.span.end..];
         let is_bare_price = || {
-            let is_count = rest.trim_start_matches(' ').starts_with(['%', '/', 'x', ')']) || element.text().contains(char::is_alphabetic) && !amount.has_cents;
+            let is_count = rest.trim_start_matches(' ').starts_with(['%', '/', 'x', ')'])
+                || element.text().contains(char::is_alphabetic) && !amount.has_cents;
             let is_expected = is_declared(declared, amount.value);
             let is_labelled = || Context::of(&view.text, amount, 0..view.text.len()).before.has(Concept::Price);
             let is_sizeable = amount.has_cents || amount.value >= Decimal::ONE_HUNDRED;
@@ -206,7 +229,8 @@ fn candidates<'a>(view: &View<'a>, declared: &Declared) -> Vec<Candidate<'a>> {
                     || is_sizeable && is_alone(amount, element) && is_marked(element)
                     || amount.has_cents && is_labelled())
         };
-        (amount.sign.is_some() || is_bare_price()) && !element.lineage().take(4).any(|outer| matches!(outer.name(), "code" | "pre" | "kbd" | "samp"))
+        (amount.sign.is_some() || is_bare_price())
+            && !element.lineage().take(4).any(|outer| matches!(outer.name(), "code" | "pre" | "kbd" | "samp"))
     });
     // Long menus of offers come before the item itself.
     let heading = view.heading.map_or(0, Element::text_offset);
@@ -220,13 +244,20 @@ fn candidates<'a>(view: &View<'a>, declared: &Declared) -> Vec<Candidate<'a>> {
         if is_in_cell || label.has_any(&[Concept::Price, Concept::Former]) {
             context.before = context.before.and(label);
         }
-        let has_incidental_class = view.surroundings(element).take(3).any(|outer| outer.text().len() < 200 && has_class(outer, &INCIDENTAL_CLASSES));
+        let has_incidental_class = view
+            .surroundings(element)
+            .take(3)
+            .any(|outer| outer.text().len() < 200 && has_class(outer, &INCIDENTAL_CLASSES));
         Some(Candidate {
             is_marked_as_price: is_marked(element),
             is_labelled: context.before.has(Concept::Price),
             stands_alone: is_alone(&amount, element),
             is_incidental: context.is_incidental() || has_incidental_class,
-            is_struck: element.lineage().take(4).any(|outer| matches!(outer.name(), "del" | "s" | "strike") || outer.value_of("style").contains("line-through") || outer.has_word("class", "line-through")),
+            is_struck: element.lineage().take(4).any(|outer| {
+                matches!(outer.name(), "del" | "s" | "strike")
+                    || outer.value_of("style").contains("line-through")
+                    || outer.has_word("class", "line-through")
+            }),
             is_former: false,
             is_another_items: view.is_about_another_item(element),
             is_in_series: false,
@@ -242,7 +273,9 @@ fn candidates<'a>(view: &View<'a>, declared: &Declared) -> Vec<Candidate<'a>> {
 fn label_above(view: &View<'_>, amount: &Amount) -> Concepts {
     let index = view.lines.partition_point(|line| line.span.start < amount.span.start);
     let above = index.checked_sub(1).map(|index| &view.lines[index]).filter(|line| {
-        line.span.end + 1 == amount.span.start && line.span.len() < 32 && !view.words(line).contains(|character: char| character.is_ascii_digit())
+        line.span.end + 1 == amount.span.start
+            && line.span.len() < 32
+            && !view.words(line).contains(|character: char| character.is_ascii_digit())
     });
     above.map(|line| line.concepts).unwrap_or_default()
 }
@@ -252,12 +285,23 @@ fn mark_former(view: &View<'_>, candidates: &mut [Candidate<'_>]) {
     for index in 0..candidates.len() {
         let one = &candidates[index];
         let mut neighbours = candidates[index.saturating_sub(3)..].iter().take(7).filter(|other| {
-            let is_current = !other.is_struck && !other.is_incidental && !other.context.after.has_any(&[Concept::PerUnit, Concept::Recurring]);
-            is_current && other.is_another_items == one.is_another_items && other.amount.span.start.abs_diff(one.amount.span.start) < PAIR_BYTES
+            let is_current = !other.is_struck
+                && !other.is_incidental
+                && !other.context.after.has_any(&[Concept::PerUnit, Concept::Recurring]);
+            is_current
+                && other.is_another_items == one.is_another_items
+                && other.amount.span.start.abs_diff(one.amount.span.start) < PAIR_BYTES
         });
-        let Some(lower) = neighbours.find(|other| other.amount.value < one.amount.value && other.amount.value * Decimal::TEN > one.amount.value) else { continue };
+        let Some(lower) = neighbours.find(|other| {
+            other.amount.value < one.amount.value && other.amount.value * Decimal::TEN > one.amount.value
+        }) else {
+            continue;
+        };
         let mut own_boxes = view.surroundings(one.element).take(3).take_while(|outer| !outer.encloses(lower.element));
-        let is_named_old = own_boxes.any(|outer| has_class(outer, &FORMER_CLASSES) && !lower.element.lineage().take(3).any(|other| other.value_of("class") == outer.value_of("class")));
+        let is_named_old = own_boxes.any(|outer| {
+            has_class(outer, &FORMER_CLASSES)
+                && !lower.element.lineage().take(3).any(|other| other.value_of("class") == outer.value_of("class"))
+        });
         candidates[index].is_former = is_named_old || one.context.before.has(Concept::Former);
     }
 }
@@ -268,7 +312,11 @@ fn mark_series<'a>(view: &View<'a>, candidates: &mut [Candidate<'a>]) {
         one.element.lineage().take(4).map(|outer| (outer.name(), first_class(outer))).collect()
     };
     let mut series = HashMap::<_, Vec<usize>>::new();
-    for (index, one) in candidates.iter().enumerate().filter(|(_, one)| !one.is_struck && !one.is_former && !one.is_incidental && !one.context.is_secondary()) {
+    for (index, one) in candidates
+        .iter()
+        .enumerate()
+        .filter(|(_, one)| !one.is_struck && !one.is_former && !one.is_incidental && !one.context.is_secondary())
+    {
         series.entry(shape(one)).or_default().push(index);
     }
     for members in series.into_values().filter(|members| members.len() > 1) {
@@ -287,7 +335,9 @@ fn mark_series<'a>(view: &View<'a>, candidates: &mut [Candidate<'a>]) {
 
 /// Whether a small box around the element also holds a picture or a title that links to another page.
 fn is_on_a_card<'a>(view: &View<'a>, element: Element<'a>) -> bool {
-    let Some(card) = view.surroundings(element).take_while(|outer| outer.text().len() < MAX_CARD_BYTES).last() else { return false };
+    let Some(card) = view.surroundings(element).take_while(|outer| outer.text().len() < MAX_CARD_BYTES).last() else {
+        return false;
+    };
     card.descendants().take(MAX_CARD_ELEMENTS).filter(|inner| leads_to_a_page(*inner)).any(|link| {
         let mut near = link.lineage().take(2).chain(link.descendants().take(6));
         near.any(|part| part.name() == "img" || is_heading(part) || has_class(part, &["title", "name"]))
@@ -305,8 +355,12 @@ impl Candidate<'_> {
             Some(1000..3000) => 3,
             _ => 0,
         };
-        let is_by_a_button = signals.buttons.iter().any(|button| (-100..500).contains(&(button.cast_signed() - self.element.text_offset().cast_signed())));
-        let is_in_frame = self.element.region().is_chrome() && !distance.is_some_and(|distance| (0..1000).contains(&distance));
+        let is_by_a_button = signals
+            .buttons
+            .iter()
+            .any(|button| (-100..500).contains(&(button.cast_signed() - self.element.text_offset().cast_signed())));
+        let is_in_frame =
+            self.element.region().is_chrome() && !distance.is_some_and(|distance| (0..1000).contains(&distance));
         let weights = [
             (self.is_marked_as_price || self.is_labelled, 4),
             (self.stands_alone, 2),
@@ -325,9 +379,15 @@ impl Candidate<'_> {
     }
 }
 
-fn choose<'c, 'a>(view: &View<'a>, candidates: &'c [Candidate<'a>], signals: &Signals<'_>) -> Option<&'c Candidate<'a>> {
+fn choose<'c, 'a>(
+    view: &View<'a>,
+    candidates: &'c [Candidate<'a>],
+    signals: &Signals<'_>,
+) -> Option<&'c Candidate<'a>> {
     let current = candidates.iter().filter(|one| !one.is_struck && !one.is_former && !one.amount.value.is_zero());
-    let scored = current.map(|one| (one.prominence(view, signals) + 7 * i32::from(is_declared(signals.declared, one.amount.value)), one));
+    let scored = current.map(|one| {
+        (one.prominence(view, signals) + 7 * i32::from(is_declared(signals.declared, one.amount.value)), one)
+    });
     let (score, best) = scored.min_by_key(|(score, _)| -score)?;
     let is_marked = best.is_marked_as_price || best.is_labelled;
     // An article or a list of plans has prices, but none that is the page's.

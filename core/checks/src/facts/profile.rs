@@ -24,13 +24,32 @@ impl Evidence {
         const ON_ANY_PAGE: [Rule; 3] = [
             (Profile::Ecom, |facts| facts.is_for_sale() && !facts.prices.is_recurring, "offers a product for sale"),
             (Profile::Ecom, |facts| facts.link(Concept::Cart).is_some() && facts.has_prices(), "has prices and a cart"),
-            (Profile::Ecom, |facts| facts.declared.product.is_some() && facts.main_price.is_some() && facts.availability.is_some(), "shows a product with its price and stock"),
+            (
+                Profile::Ecom,
+                |facts| facts.declared.product.is_some() && facts.main_price.is_some() && facts.availability.is_some(),
+                "shows a product with its price and stock",
+            ),
         ];
         const ON_THE_ENTRY_PAGE: [Rule; 6] = [
             (Profile::Service, |facts| facts.declared.is_local_business, "describes a local business or a service"),
-            (Profile::Api, |facts| facts.has_code && facts.topic.and(facts.mentions).has(Concept::Api), "shows code and speaks of an API"),
-            (Profile::Service, |facts| facts.action(Concept::Book).is_some(), "invites a booking or a request for a quote"),
-            (Profile::Api, |facts| facts.topic.has(Concept::Api) || facts.link(Concept::Api).is_some() && facts.link(Concept::Pricing).is_none(), "leads to an API's documentation"),
+            (
+                Profile::Api,
+                |facts| facts.has_code && facts.topic.and(facts.mentions).has(Concept::Api),
+                "shows code and speaks of an API",
+            ),
+            (
+                Profile::Service,
+                |facts| facts.action(Concept::Book).is_some(),
+                "invites a booking or a request for a quote",
+            ),
+            (
+                Profile::Api,
+                |facts| {
+                    facts.topic.has(Concept::Api)
+                        || facts.link(Concept::Api).is_some() && facts.link(Concept::Pricing).is_none()
+                },
+                "leads to an API's documentation",
+            ),
             (Profile::Service, |facts| facts.link(Concept::Services).is_some(), "links to a list of services"),
             (Profile::Service, |facts| facts.link(Concept::Pricing).is_some(), "links to a price list"),
         ];

@@ -2,9 +2,9 @@
 
 use url::Url;
 
+use super::short;
 use super::view::{View, has_class};
 use super::words::{Concept, Concepts};
-use super::short;
 use crate::parse::html::dom::Element;
 use crate::{Place, Scope};
 
@@ -55,7 +55,13 @@ pub(super) struct Routes {
 }
 
 pub(super) fn label(control: Element<'_>) -> &str {
-    let own = [control.text(), control.value_of("aria-label"), control.value_of("value"), control.value_of("title"), control.value_of("alt")];
+    let own = [
+        control.text(),
+        control.value_of("aria-label"),
+        control.value_of("value"),
+        control.value_of("title"),
+        control.value_of("alt"),
+    ];
     let of_images = control.descendants().take(4).map(|inner| inner.value_of("alt"));
     own.into_iter().chain(of_images).find(|words| words.contains(char::is_alphanumeric)).unwrap_or("")
 }
@@ -83,22 +89,34 @@ impl Routes {
             let label = Some(label(control)).filter(|label| label.chars().nth(MAX_LABEL_CHARS).is_none()).unwrap_or("");
             let (said, href) = (Concepts::of(label), control.value_of("href"));
             let is_link = super::view::leads_to_a_page(control);
-            routes.has_onward_link |= is_link && !control.is_hidden() && (!control.region().is_chrome() || control.has_word("rel", "next"));
+            routes.has_onward_link |=
+                is_link && !control.is_hidden() && (!control.region().is_chrome() || control.has_word("rel", "next"));
             if !control.is_hidden() {
                 routes.note_action(control, label, said, || scope.resolve(base, href));
             }
             let in_address = if is_link { Concepts::of(slug(href)) } else { continue };
-            for (topic, best) in TOPICS.into_iter().zip(&mut ranks).filter(|(topic, _)| said.and(in_address).has(*topic)) {
-                let rank = 1 + 2 * u8::from(said.has(topic)) + u8::from(in_address.has(topic)) + 2 * u8::from(control.region().is_chrome());
+            for (topic, best) in
+                TOPICS.into_iter().zip(&mut ranks).filter(|(topic, _)| said.and(in_address).has(*topic))
+            {
+                let rank = 1
+                    + 2 * u8::from(said.has(topic))
+                    + u8::from(in_address.has(topic))
+                    + 2 * u8::from(control.region().is_chrome());
                 let Some(place) = (rank + 4 > *best).then(|| scope.resolve(base, href)).flatten() else { continue };
-                let is_own = place.is_on_site() || Url::parse(place.as_str()).is_ok_and(|url| scope.is_same_domain(&url));
+                let is_own =
+                    place.is_on_site() || Url::parse(place.as_str()).is_ok_and(|url| scope.is_same_domain(&url));
                 // Another site's policy, as under a CAPTCHA, is not this one's; a policy kept by a service is linked from the frame.
-                let is_hosted = matches!(topic, Concept::Support | Concept::Contact) || control.region().is_chrome() && said.has(topic);
+                let is_hosted = matches!(topic, Concept::Support | Concept::Contact)
+                    || control.region().is_chrome() && said.has(topic);
                 let rank = rank + 4 * u8::from(is_own);
                 if rank > *best && (is_own || is_hosted) {
                     *best = rank;
                     routes.links.retain(|link| link.topic != topic);
-                    routes.links.push(Link { topic, label: short(if label.is_empty() { slug(href) } else { label }), place });
+                    routes.links.push(Link {
+                        topic,
+                        label: short(if label.is_empty() { slug(href) } else { label }),
+                        place,
+                    });
                 }
             }
         }
@@ -107,10 +125,15 @@ impl Routes {
 
     fn note_action(&mut self, control: Element<'_>, label: &str, said: Concepts, place: impl Fn() -> Option<Place>) {
         let is_named_for_the_cart = || {
-            has_class(control, &["addtocart", "addtobasket"]) || has_class(control, &["add"]) && has_class(control, &["cart", "basket", "bag"])
+            has_class(control, &["addtocart", "addtobasket"])
+                || has_class(control, &["add"]) && has_class(control, &["cart", "basket", "bag"])
         };
         let by_words = [Concept::Buy, Concept::Book, Concept::Act].into_iter().find(|kind| said.has(*kind));
-        let Some(kind) = (by_words != Some(Concept::Buy) && is_named_for_the_cart()).then_some(Concept::Buy).or(by_words) else { return };
+        let Some(kind) =
+            (by_words != Some(Concept::Buy) && is_named_for_the_cart()).then_some(Concept::Buy).or(by_words)
+        else {
+            return;
+        };
         if control.has("disabled") || said.has(Concept::SoldOut) {
             return;
         }
@@ -122,7 +145,11 @@ impl Routes {
             return;
         }
         let href = control.value_of("href");
-        let submits = || control.name() != "a" && control.value_of("type") != "button" && (control.has("form") || control.lineage().any(|outer| outer.name() == "form"));
+        let submits = || {
+            control.name() != "a"
+                && control.value_of("type") != "button"
+                && (control.has("form") || control.lineage().any(|outer| outer.name() == "form"))
+        };
         let leads = match href {
             "" if submits() => Leads::Here,
             "" | "#" | "#!" => Leads::Unseen,

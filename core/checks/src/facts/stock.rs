@@ -49,27 +49,32 @@ impl fmt::Display for Availability {
 /// The short, unconditional statements on stock in a text.
 pub(super) fn statements(text: &str) -> impl Iterator<Item = (Availability, &str)> {
     let sentences = text.split_inclusive(['.', '!', '?', '。', '\n', '|', '·']).map(str::trim);
-    sentences.filter(|sentence| sentence.chars().nth(MAX_STATUS_CHARS).is_none() && !sentence.ends_with('?')).filter_map(|sentence| {
-        let concepts = Concepts::of(sentence);
-        match (concepts.has(Concept::SoldOut), concepts.has(Concept::InStock)) {
-            _ if concepts.has_any(&[Concept::Condition, Concept::Shipping]) && !is_led_by_status(sentence) => None,
-            (true, _) => Some((Availability::SoldOut, sentence)),
-            (_, true) => Some((Availability::InStock, sentence)),
-            _ => None,
-        }
-    })
+    sentences
+        .filter(|sentence| sentence.chars().nth(MAX_STATUS_CHARS).is_none() && !sentence.ends_with('?'))
+        .filter_map(|sentence| {
+            let concepts = Concepts::of(sentence);
+            match (concepts.has(Concept::SoldOut), concepts.has(Concept::InStock)) {
+                _ if concepts.has_any(&[Concept::Condition, Concept::Shipping]) && !is_led_by_status(sentence) => None,
+                (true, _) => Some((Availability::SoldOut, sentence)),
+                (_, true) => Some((Availability::InStock, sentence)),
+                _ => None,
+            }
+        })
 }
 
 /// As in "Sold out, back soon".
 fn is_led_by_status(sentence: &str) -> bool {
     sentence.split_once([',', '–', '—']).is_some_and(|(first, _)| {
         let concepts = Concepts::of(first);
-        concepts.has_any(&[Concept::SoldOut, Concept::InStock]) && !concepts.has_any(&[Concept::Condition, Concept::Shipping])
+        concepts.has_any(&[Concept::SoldOut, Concept::InStock])
+            && !concepts.has_any(&[Concept::Condition, Concept::Shipping])
     })
 }
 
 /// The one status that all statements share.
-pub(super) fn agreed<'a>(mut statements: impl Iterator<Item = (Availability, &'a str)>) -> Option<Stated<Availability>> {
+pub(super) fn agreed<'a>(
+    mut statements: impl Iterator<Item = (Availability, &'a str)>,
+) -> Option<Stated<Availability>> {
     let (first, words) = statements.next()?;
     statements.all(|(other, _)| other == first).then(|| Stated::new(first, Source::Text, words))
 }
@@ -77,10 +82,12 @@ pub(super) fn agreed<'a>(mut statements: impl Iterator<Item = (Availability, &'a
 pub(super) fn shown(view: &View<'_>, can_be_bought: bool) -> Option<Stated<Availability>> {
     // Themes ship these for every product, and show them by style sheet or script.
     const SWITCHED: [&str; 14] = [
-        "badge", "variant", "variants", "swatch", "size", "sizes", "option", "options", "tooltip", "template", "notify",
-        "popup", "error", "store",
+        "badge", "variant", "variants", "swatch", "size", "sizes", "option", "options", "tooltip", "template",
+        "notify", "popup", "error", "store",
     ];
-    let own_lines = view.content().filter(|line| view.distance(line.element).is_none_or(|distance| STATUS_REACH.contains(&distance)));
+    let own_lines = view
+        .content()
+        .filter(|line| view.distance(line.element).is_none_or(|distance| STATUS_REACH.contains(&distance)));
     let statements = own_lines.flat_map(|line| {
         statements(view.words(line)).filter(move |(availability, words)| {
             let offset = line.span.start + view.words(line).find(words).unwrap_or(0);
@@ -88,7 +95,11 @@ pub(super) fn shown(view: &View<'_>, can_be_bought: bool) -> Option<Stated<Avail
             [view.element_at(offset).unwrap_or(line.element), last].into_iter().all(|element| {
                 let is_switched = || {
                     let mut near = view.surroundings(element).take(4);
-                    near.any(|outer| has_class(outer, &SWITCHED) || is_heading(outer) || matches!(outer.name(), "label" | "li" | "td" | "button"))
+                    near.any(|outer| {
+                        has_class(outer, &SWITCHED)
+                            || is_heading(outer)
+                            || matches!(outer.name(), "label" | "li" | "td" | "button")
+                    })
                 };
                 let is_doubtful = *availability == Availability::SoldOut && can_be_bought && is_switched();
                 !is_doubtful && !view.is_about_another_item(element) && !may_be_hidden_by_class(element)

@@ -12,7 +12,9 @@ fn facts(html: &str) -> Facts {
 }
 
 fn product(main: &str) -> Facts {
-    facts(&format!("<html lang=en><title>Sencha</title><main><h1>Sencha</h1>{main}<form><button>Add to cart</button></form></main>"))
+    facts(&format!(
+        "<html lang=en><title>Sencha</title><main><h1>Sencha</h1>{main}<form><button>Add to cart</button></form></main>"
+    ))
 }
 
 #[test]
@@ -59,7 +61,11 @@ fn only_a_plain_statement_is_a_stock_status() {
         ("<span class=badge>Sold out</span>", None), ("<p>In stock<p>Sold out", None),
     ];
     for (main, availability) in cases {
-        assert_eq!(product(&format!("<p>€9.00</p>{main}")).availability.map(|stated| stated.value), availability, "{main}");
+        assert_eq!(
+            product(&format!("<p>€9.00</p>{main}")).availability.map(|stated| stated.value),
+            availability,
+            "{main}"
+        );
     }
 }
 
@@ -72,13 +78,18 @@ fn another_text_contradicts_only_by_stating_something_else() {
         ("Price: €16.00", "price"), ("€14.50\nSold out.", "availability"),
     ];
     for (text, fact) in cases {
-        assert_eq!(page.contradictions_in(text).iter().map(|difference| difference.fact).collect::<String>(), fact, "{text}");
+        assert_eq!(
+            page.contradictions_in(text).iter().map(|difference| difference.fact).collect::<String>(),
+            fact,
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn differences_are_what_the_other_version_lacks() {
-    let (full, bare) = (product("<p>€14.50<p>In stock<p><a href=mailto:a@shop.example>Write</a><p>© 2026 Harbour Tea"), product(""));
+    let (full, bare) =
+        (product("<p>€14.50<p>In stock<p><a href=mailto:a@shop.example>Write</a><p>© 2026 Harbour Tea"), product(""));
     let lacking: Vec<&str> = full.differences_from(&bare).iter().map(|difference| difference.fact).collect();
     assert_eq!(lacking, ["price", "availability", "contact", "business name"]);
     assert_eq!((bare.differences_from(&full), full.differences_from(&full)), (vec![], vec![]));
@@ -95,7 +106,8 @@ fn the_profile_follows_from_what_the_site_offers() {
     ];
     for (main, profile) in cases {
         let site = Site::healthy().with_listed_page("/", main);
-        let (detected, chosen) = (site.evidence_with(|_| {}), site.evidence_with(|settings| settings.profile = Some(Profile::Api)));
+        let (detected, chosen) =
+            (site.evidence_with(|_| {}), site.evidence_with(|settings| settings.profile = Some(Profile::Api)));
         assert_eq!((detected.profile(), detected.profile_reason().is_some()), (profile, true), "{main}");
         assert_eq!((chosen.profile(), chosen.profile_reason()), (Profile::Api, None));
     }
@@ -111,7 +123,8 @@ fn the_main_price_of_real_products_is_found() {
         let mut html = String::new();
         flate2::read::GzDecoder::new(file).read_to_string(&mut html).unwrap();
         let facts = facts(&html);
-        let labels: Vec<Decimal> = page["price"].as_array().unwrap().iter().map(|price| price.as_str().unwrap().parse().unwrap()).collect();
+        let labels: Vec<Decimal> =
+            page["price"].as_array().unwrap().iter().map(|price| price.as_str().unwrap().parse().unwrap()).collect();
         let (right, wrong) = &mut tallies[usize::from(index % 3 == 2)];
         if facts.main_price.as_ref().is_some_and(|price| labels.contains(&price.amount)) {
             *right += 1;
@@ -138,15 +151,32 @@ fn real_pages_are_read_as_labelled() {
         let body = std::fs::read(shared("data/real").join(file)).unwrap();
         let evidence = Site::healthy().with("/", Response::new("text/html", body)).evidence_with(|_| {});
         let Some((_, facts)) = evidence.facts().next() else { continue };
-        let price = labels.get("main_price").map(|price| price["amount"].as_str().map(|amount| amount.parse().unwrap()));
+        let price =
+            labels.get("main_price").map(|price| price["amount"].as_str().map(|amount| amount.parse().unwrap()));
         let verdicts = [
             ("price", price.map(|price| price == facts.main_price.as_ref().map(|price| price.amount))),
-            ("agreement", labels["price_agrees_with_structured_data"].as_bool().map(|agrees| agrees == facts.contradictions().is_empty())),
+            (
+                "agreement",
+                labels["price_agrees_with_structured_data"]
+                    .as_bool()
+                    .map(|agrees| agrees == facts.contradictions().is_empty()),
+            ),
             ("identity", labels["states_identity"].as_bool().map(|states| states == facts.name.is_some())),
-            ("contact", labels["states_contact"].as_bool().filter(|_| facts.is_understood).map(|states| states == (facts.contact().is_some() || facts.address.is_some()))),
+            (
+                "contact",
+                labels["states_contact"]
+                    .as_bool()
+                    .filter(|_| facts.is_understood)
+                    .map(|states| states == (facts.contact().is_some() || facts.address.is_some())),
+            ),
         ];
         judged += verdicts.iter().filter(|(_, is_right)| is_right.is_some()).count();
-        wrong.extend(verdicts.iter().filter(|(_, is_right)| *is_right == Some(false)).map(|(label, _)| format!("{file}: {label}")));
+        wrong.extend(
+            verdicts
+                .iter()
+                .filter(|(_, is_right)| *is_right == Some(false))
+                .map(|(label, _)| format!("{file}: {label}")),
+        );
     }
     println!("{} of {judged} differ: {wrong:#?}", wrong.len());
     assert!(20 * wrong.len() <= judged);

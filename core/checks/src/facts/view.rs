@@ -30,7 +30,8 @@ pub(super) struct Line<'a> {
 
 impl<'a> View<'a> {
     pub fn of(dom: &'a Dom, head: &Head) -> Self {
-        let mut view = Self { dom, text: String::new(), runs: Vec::new(), lines: Vec::new(), heading: heading(dom, head) };
+        let mut view =
+            Self { dom, text: String::new(), runs: Vec::new(), lines: Vec::new(), heading: heading(dom, head) };
         for (element, words) in dom.runs() {
             if !words.trim().is_empty() {
                 view.join(element, words.trim_start());
@@ -56,7 +57,9 @@ impl<'a> View<'a> {
         let trimmed = self.text.trim_end();
         let (length, touches) = (trimmed.len(), trimmed.len() == self.text.len());
         let is_digit = |character: char| character.is_ascii_digit();
-        let is_two_digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count() == 2 && !text[2..].starts_with([',', '.', '%']);
+        let is_two_digits = |text: &str| {
+            text.bytes().take_while(u8::is_ascii_digit).count() == 2 && !text[2..].starts_with([',', '.', '%'])
+        };
         let is_styled_as_cents = || {
             element.name() == "sup" || has_class(element, &["cents", "cent", "decimal", "decimals", "fraction", "sup"])
         };
@@ -69,11 +72,17 @@ impl<'a> View<'a> {
             } else if !self.text.ends_with('\n') {
                 self.text.push_str("; ");
             }
-        } else if trimmed.ends_with(is_digit) && words.strip_prefix([',', '.']).is_some_and(|rest| rest.trim().is_empty() || is_two_digits(rest))
-            || trimmed.strip_suffix([',', '.']).is_some_and(|rest| rest.ends_with(is_digit)) && is_two_digits(words) && words.trim().len() == 2
+        } else if trimmed.ends_with(is_digit)
+            && words.strip_prefix([',', '.']).is_some_and(|rest| rest.trim().is_empty() || is_two_digits(rest))
+            || trimmed.strip_suffix([',', '.']).is_some_and(|rest| rest.ends_with(is_digit))
+                && is_two_digits(words)
+                && words.trim().len() == 2
         {
             self.text.truncate(length);
-        } else if touches && trimmed.ends_with(char::is_alphanumeric) && words.starts_with(|first: char| first.is_uppercase() || is_digit(first)) {
+        } else if touches
+            && trimmed.ends_with(char::is_alphanumeric)
+            && words.starts_with(|first: char| first.is_uppercase() || is_digit(first))
+        {
             self.text.push(' ');
         }
     }
@@ -101,7 +110,9 @@ impl<'a> View<'a> {
 
     /// The element and those close around it, short of any that also holds the heading.
     pub fn surroundings(&self, element: Element<'a>) -> impl Iterator<Item = Element<'a>> {
-        let is_apart = |outer: &Element<'a>| outer.name() != "body" && !self.heading.is_some_and(|heading| outer.encloses(heading));
+        let is_apart = |outer: &Element<'a>| {
+            outer.name() != "body" && !self.heading.is_some_and(|heading| outer.encloses(heading))
+        };
         element.lineage().take(NEAR_ANCESTORS).take_while(is_apart)
     }
 
@@ -129,7 +140,10 @@ pub(super) fn is_heading(element: Element<'_>) -> bool {
 
 /// The words of `old-price`, `old_price` and `oldPrice`.
 fn name_parts(name: &str) -> impl Iterator<Item = &str> {
-    let parts = name.as_bytes().chunk_by(|left, right| left.is_ascii_alphabetic() && right.is_ascii_lowercase() || left.is_ascii_uppercase() && right.is_ascii_uppercase());
+    let parts = name.as_bytes().chunk_by(|left, right| {
+        left.is_ascii_alphabetic() && right.is_ascii_lowercase()
+            || left.is_ascii_uppercase() && right.is_ascii_uppercase()
+    });
     parts.filter_map(|part| str::from_utf8(part).ok())
 }
 
@@ -140,7 +154,10 @@ pub(super) fn has_class(element: Element<'_>, words: &[&str]) -> bool {
     let mut parts = names.flat_map(|name| name_parts(name).take(MAX_PARTS));
     parts.any(|part| {
         let stem = part.strip_suffix("price").or_else(|| part.strip_prefix("price")).filter(|stem| !stem.is_empty());
-        words.iter().any(|word| part.eq_ignore_ascii_case(word) || stem.is_some_and(|stem| *word == "price" || stem.eq_ignore_ascii_case(word)))
+        words.iter().any(|word| {
+            part.eq_ignore_ascii_case(word)
+                || stem.is_some_and(|stem| *word == "price" || stem.eq_ignore_ascii_case(word))
+        })
     })
 }
 
