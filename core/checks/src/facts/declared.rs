@@ -118,7 +118,7 @@ impl Offer {
         let mut offer = Self::new(Source::OpenGraph);
         for (name, content) in head.metas.iter().take(MAX_OFFERS) {
             match name.strip_prefix("og:").or(name.strip_prefix("product:")) {
-                Some("price:amount" | "sale_price:amount") => offer.add_price(content),
+                Some("price" | "price:amount" | "sale_price:amount") => offer.add_price(content),
                 Some("price:currency") if is_currency_code(content) => {
                     add(&mut offer.currencies, content.to_ascii_uppercase())
                 }

@@ -288,7 +288,9 @@ fn mark_former(view: &View<'_>, candidates: &mut [Candidate<'_>]) {
             let is_current = !other.is_struck
                 && !other.is_incidental
                 && !other.context.after.has_any(&[Concept::PerUnit, Concept::Recurring]);
+            // The same price without tax is lower too.
             is_current
+                && !has_class(other.element, &["tax", "vat", "net", "excl", "excluding"])
                 && other.is_another_items == one.is_another_items
                 && other.amount.span.start.abs_diff(one.amount.span.start) < PAIR_BYTES
         });

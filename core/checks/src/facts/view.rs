@@ -175,11 +175,13 @@ pub(super) fn overlap(name: &str, text: &str) -> usize {
 fn heading<'a>(dom: &'a Dom, head: &Head) -> Option<Element<'a>> {
     let title = format!("{} {}", head.title, head.meta("og:title").next().unwrap_or(""));
     let headings = dom.elements().filter(|element| matches!(element.name(), "h1" | "h2") && !element.text().is_empty());
+    // Where every tile of a list is an `h1`, the level says nothing.
+    let is_level_telling = dom.named("h1").nth(MAX_HEADINGS / 5).is_none();
     let ranked = headings.take(MAX_HEADINGS).filter_map(|heading| {
         let (is_first_level, is_in_title) = (heading.name() == "h1", overlap(heading.text(), &title) >= 70);
         let is_logo = heading.region().is_chrome() || has_class(heading, &["logo"]);
         let rank = 3 * u8::from(is_first_level) + 2 * u8::from(is_in_title) + 4 * u8::from(!is_logo);
-        (is_first_level || is_in_title).then_some((std::cmp::Reverse(rank), heading))
+        (is_first_level && is_level_telling || is_in_title).then_some((std::cmp::Reverse(rank), heading))
     });
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, heading)| heading)
 }
