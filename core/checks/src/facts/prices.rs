@@ -154,7 +154,7 @@ pub(super) fn read(view: &View<'_>, signals: &Signals<'_>, locale: &Locale<'_>) 
             MainPrice {
                 quotation: view.text[main.amount.span.clone()].replace(DECIMAL_MARK, ".").replace('\n', " "),
                 sign: main.amount.sign,
-                is_certain: main.prominence(view, signals) >= 10 && !main.is_in_series,
+                is_certain: main.is_certain(view, signals),
                 unmarked_former: unmarked.next().map(|other| price(&other.amount)),
             }
         }),
@@ -347,6 +347,11 @@ fn is_on_a_card<'a>(view: &View<'a>, element: Element<'a>) -> bool {
 }
 
 impl Candidate<'_> {
+    fn is_certain(&self, view: &View<'_>, signals: &Signals<'_>) -> bool {
+        let is_near = view.distance(self.element).is_some_and(|distance| (0..1000).contains(&distance));
+        !self.is_in_series && self.prominence(view, signals) >= if is_near { 8 } else { 10 }
+    }
+
     /// How much its place and markup make it look like the page's price.
     fn prominence(&self, view: &View<'_>, signals: &Signals<'_>) -> i32 {
         let distance = view.distance(self.element);

@@ -3,16 +3,12 @@
 use url::Url;
 
 use super::dom::Dom;
-use super::layout::Region;
-use crate::finding::quote;
 use crate::{Place, Scope, limits};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Anchor {
     /// `None` for fragments of this page, other schemes, and what is no URL.
     pub place: Option<Place>,
-    pub text: String,
-    pub region: Region,
     /// `rel=nofollow`, or a link that a framework turns into a POST: a crawler leaves both alone.
     pub nofollow: bool,
 }
@@ -26,8 +22,6 @@ pub(super) fn anchors(dom: &Dom, base: &Url, scope: &Scope) -> Vec<Anchor> {
         let leads_away = !href.is_empty() && !href.starts_with('#') && !is_template;
         Anchor {
             place: leads_away.then(|| scope.resolve(base, href)).flatten(),
-            text: quote(anchor.text()),
-            region: anchor.region(),
             nofollow: anchor.has_word("rel", "nofollow")
                 || anchor.has("data-method")
                 || anchor.has("data-turbo-method"),
