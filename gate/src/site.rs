@@ -66,6 +66,7 @@ impl Site {
         let mut options = Options::default();
         options.headers = SecretHeaders::parse(headers)?;
         options.browser = find_browser(config.browser.as_deref());
+        options.resolver = config.resolver;
         options.on_progress = progress.callback();
         let (label, settings, saved, served) = if Path::new(target).is_file() {
             let saved = evidence_file::load(Path::new(target))?;

@@ -48,7 +48,7 @@ impl Finding {
             code: code.into(),
             subject: String::new(),
             severity,
-            message: message.into(),
+            message: crate::secrets::mask(&message.into()).into_owned(),
             observed: None,
             fix: None,
             cause: None,
@@ -102,8 +102,10 @@ impl Finding {
     }
 }
 
-/// Site text on one line, cut to a length that a report can show.
+/// Site text on one line, cut to a length that a report can show, and without any credential.
 pub(crate) fn quote(text: &str) -> String {
+    let text = text.trim_start();
+    let text = crate::secrets::mask(&text[..text.floor_char_boundary(16 * limits::QUOTE_CHARS)]);
     let mut chars = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
     let mut quoted: String = chars.by_ref().take(limits::QUOTE_CHARS).collect();
     if chars.next().is_some() {

@@ -14,6 +14,7 @@ pub struct Gap {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Cause {
     /// Not requested so far. The planner reads these gaps as its list of what to request next.
     NotFetched(Ask),

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::counted;
-use crate::{Finding, Gap, Place, Severity};
+use crate::{Cause, Finding, Gap, Place, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -112,12 +112,14 @@ impl Outcome {
     pub(crate) fn despite(mut self, gaps: impl IntoIterator<Item = Gap>) -> Self {
         self.gaps.extend(gaps);
         if let Some(first) = self.gaps.first().filter(|_| !self.is_failing()) {
+            let is_about_the_scan =
+                self.gaps.iter().all(|gap| matches!(gap.cause, Cause::NotRendered | Cause::HiddenByPreview));
             let others = match self.gaps.len() - 1 {
                 0 => String::new(),
                 more => format!(" (and {more} more)"),
             };
             (self.status, self.basis) = (Status::Inconclusive, Basis::None);
-            self.reason = format!("{first}{others}").into();
+            self.reason = if is_about_the_scan { first.cause.to_string() } else { format!("{first}{others}") }.into();
         }
         self
     }
@@ -176,7 +178,6 @@ impl Outcome {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Cause;
     use Status::*;
 
     fn across(statuses: &[Status]) -> Status {

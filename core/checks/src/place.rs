@@ -28,6 +28,11 @@ impl Place {
         Self(format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterQuery]).into())
     }
 
+    /// Something that has no HTTP address, such as a DNS record.
+    pub(crate) fn named(uri: &str) -> Self {
+        Self(uri.into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -21,8 +21,9 @@ pub struct Problem<'a> {
 enum Key<'a> {
     /// A resource that was lost or changed.
     Cause(&'a Place),
-    /// One fault on many pages, which a shared template usually explains.
-    Kind(&'static str, &'a str, &'a str, Severity, Option<&'a str>),
+    /// One fault on many pages, which a shared template usually explains. Checks that give it the same code and
+    /// the same fix mean the same fault.
+    Kind(&'a str, &'a str, &'a str, Severity, Option<&'a str>),
 }
 
 impl<'a> Problem<'a> {
@@ -33,11 +34,19 @@ impl<'a> Problem<'a> {
         let mut problems: Vec<Self> = Vec::new();
         let mut positions = BTreeMap::new();
         for (check, finding, note) in findings {
-            let is_the_cause = finding.cause.is_none() && finding.is_loss() && causes.contains(&finding.page);
+            let is_the_cause = finding.cause.is_none()
+                && finding.is_loss()
+                && (causes.contains(&finding.page) || !finding.page.could_be_page());
             let key = match &finding.cause {
                 Some(cause) => Key::Cause(cause),
                 None if is_the_cause => Key::Cause(&finding.page),
-                None => Key::Kind(check.id, &finding.code, &finding.subject, finding.severity, note),
+                None => Key::Kind(
+                    finding.fix.as_deref().filter(|_| !finding.is_loss()).unwrap_or(check.id),
+                    &finding.code,
+                    &finding.subject,
+                    finding.severity,
+                    note,
+                ),
             };
             let position = *positions.entry(key).or_insert(problems.len());
             match problems.get_mut(position) {

@@ -12,6 +12,7 @@ pub struct Request {
 }
 
 /// Why a place is requested. It decides the request's headers, its caps, and how the answer is parsed.
+#[non_exhaustive]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ask {
@@ -35,6 +36,10 @@ pub enum Ask {
     Twin(Place),
     /// A page, under the user agent of the AI agent with this token.
     Agent(String),
+    /// The page that this one names as its canonical.
+    CanonicalOf(Place),
+    /// The place is a [question](crate::dns::Question).
+    Dns,
 }
 
 impl Ask {
@@ -47,12 +52,12 @@ impl Ask {
     /// The value of the `Accept` header.
     pub fn accept(&self) -> &'static str {
         match self {
-            Self::Page | Self::Render | Self::HtmlAfterMarkdown | Self::Agent(_) => {
+            Self::Page | Self::Render | Self::HtmlAfterMarkdown | Self::Agent(_) | Self::CanonicalOf(_) => {
                 "text/html, application/xhtml+xml, */*;q=0.8"
             }
             Self::Markdown => "text/markdown, text/html;q=0.9, */*;q=0.8",
             Self::RefusingMarkdown => "text/html, text/markdown;q=0, */*;q=0.8",
-            Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_) => "*/*",
+            Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_) | Self::Dns => "*/*",
         }
     }
 
@@ -100,9 +105,11 @@ impl Ask {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Reply {
     Http(Capture),
     Rendered(Snapshot),
+    Dns(crate::dns::DnsAnswer),
 }
 
 /// What came back, or why nothing did.

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use porchlight_checks::dns::Question;
 use porchlight_checks::{
     Answer, Ask, Assessment, Baseline, Budget, Comparison, Evidence, Obstacle, Place, Reader, Reading, Reply, Request,
     Scope, Settings, TargetKind,
@@ -13,6 +14,7 @@ use tokio::task::JoinSet;
 
 use crate::SecretHeaders;
 use crate::browser::Browser;
+use crate::dns::Dns;
 use crate::fetcher::Fetcher;
 
 /// Requests in flight. Someone else's site gets fewer than the owner's.
@@ -27,6 +29,8 @@ pub struct Options {
     pub headers: SecretHeaders,
     /// The browser's program, where pages are rendered.
     pub browser: Option<PathBuf>,
+    /// The DNS server for DNS evidence, in place of the system's.
+    pub resolver: Option<std::net::SocketAddr>,
     /// Called after each answer.
     pub on_progress: Callback<dyn Fn(Progress<'_>) + Send + Sync>,
     /// Called with each answer before it is parsed, to save the evidence.
@@ -47,6 +51,7 @@ pub struct Collector(Arc<Shared>);
 struct Shared {
     fetcher: Fetcher,
     browser: Browser,
+    dns: Dns,
     concurrency: usize,
     options: Options,
 }
@@ -64,6 +69,7 @@ impl Collector {
         Self(Arc::new(Shared {
             fetcher: Fetcher::new(settings, &options.headers),
             browser: Browser::new(options.browser.clone(), Arc::new(Fetcher::new(&for_browser, &options.headers))),
+            dns: Dns::new(options.resolver, settings.scope().kind() != TargetKind::Remote),
             concurrency,
             options,
         }))
@@ -168,8 +174,9 @@ impl Collector {
     }
 
     async fn answer(&self, request: &Request, scope: &Scope, nonce: &str) -> Answer {
-        match request.ask {
-            Ask::Render => self.0.browser.render(&request.place, scope).await.map(Reply::Rendered),
+        match (&request.ask, Question::at(&request.place)) {
+            (Ask::Dns, Some(question)) => self.0.dns.ask(&question).await.map(Reply::Dns),
+            (Ask::Render, _) => self.0.browser.render(&request.place, scope).await.map(Reply::Rendered),
             _ => self.0.fetcher.fetch(request, scope, nonce).await.map(Reply::Http),
         }
     }

@@ -10,7 +10,7 @@ use axum::response::Response;
 use axum::serve::ListenerExt;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LOCATION, CONTENT_TYPE};
+use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LOCATION, CONTENT_TYPE, LOCATION};
 use http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use porchlight_checks::limits;
@@ -100,6 +100,12 @@ async fn serve(State(root): State<Arc<Path>>, request: Request) -> Response {
         .is_some_and(|value| value.contains("gzip"));
     let (path, head_only) = (request.uri().path().to_owned(), request.method() == Method::HEAD);
     let respond = move || match find(&root, &path) {
+        // Hosts that know `/a/` as `a.html` redirect, and so it stays one page.
+        Some((_, Some(location))) if path.ends_with('/') => Response::builder()
+            .status(StatusCode::PERMANENT_REDIRECT)
+            .header(LOCATION, location)
+            .body(Body::empty())
+            .map_err(io::Error::other),
         Some((file, location)) => send(&file, StatusCode::OK, location, takes_gzip, head_only),
         None => send(&root.join("404.html"), StatusCode::NOT_FOUND, None, takes_gzip, head_only)
             .or_else(|_| Ok(empty(StatusCode::NOT_FOUND))),

@@ -4,6 +4,7 @@
 mod browser;
 mod clients;
 mod collector;
+mod dns;
 mod download;
 mod fetcher;
 mod folder;

@@ -40,7 +40,9 @@ pub async fn accept(job: &Job, path: Option<PathBuf>, checks: &[&'static Check])
     let mut site = Site::of_job(job, Render::EveryPage, true, &progress).await?;
     baseline_file::impose(&before, job, &mut site.settings)?;
     site.record_to(job.save_evidence.as_deref())?;
-    let (assessment, comparison) = site.scan().compare(&before).await;
+    let (_, comparison) = site.scan().compare(&before).await;
+    // A scan of its own, since the comparison's also holds the old baseline's pages, which would pile up.
+    let assessment = site.scan().assess().await;
     drop(progress);
     site.finish_recording(&assessment)?;
 

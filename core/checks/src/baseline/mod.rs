@@ -12,6 +12,8 @@ use url::Url;
 
 use self::digest::Digest;
 pub(crate) use self::survey::{Standing, Survey};
+use crate::checks::access::robots_access;
+use crate::parse::robots::Robots;
 use crate::{
     Assessment, Budget, Cause, Check, CheckResult, Finding, MaxPages, Outcome, Place, Profile, Render, Settings,
     Severity, Status,
@@ -29,12 +31,14 @@ pub struct Baseline {
     rendered: bool,
     pub(crate) checks: BTreeMap<String, Remembered>,
     pages: BTreeSet<Place>,
+    robots: Option<Vec<String>>,
     /// The size of the six first resources, rounded so that a date or a port in them changes nothing.
     pub(crate) first_resources_kib: u64,
     pub(crate) read_whole_sitemap: bool,
     pub(crate) saw_every_page: bool,
     mentioned: Digest,
     reached: Digest,
+    found: Digest,
 }
 
 /// One check's result. On a page that is in none of its lists, the check passed or had nothing to judge.
@@ -84,10 +88,12 @@ impl Baseline {
             rendered: survey.is_rendered,
             checks: assessment.results.iter().map(remember).collect(),
             pages: assessment.pages.iter().map(|page| page.place.clone()).collect(),
+            robots: survey.robots.clone(),
             first_resources_kib: (survey.first_resources_bytes + 512) / 1024,
             read_whole_sitemap: survey.read_whole_sitemap,
             saw_every_page: survey.saw_every_page,
             mentioned: survey.mentioned.clone(),
+            found: survey.found.clone(),
             reached: survey.reached.clone(),
         }
     }
@@ -148,6 +154,13 @@ impl Baseline {
     pub fn accept(&mut self, newer: &Self, checks: &[&Check]) {
         let accepted = newer.checks.iter().filter(|(id, _)| checks.iter().any(|check| check.id == *id));
         self.checks.extend(accepted.map(|(id, result)| (id.clone(), result.clone())));
+        if checks.iter().any(|check| check.id == robots_access::CHECK.id) {
+            self.robots.clone_from(&newer.robots);
+        }
+    }
+
+    pub(crate) fn robots(&self) -> Option<Robots> {
+        self.robots.as_ref().map(|lines| Robots::parse(&lines.join("\n")))
     }
 
     pub(crate) fn has_page(&self, place: &Place) -> bool {
@@ -164,6 +177,10 @@ impl Baseline {
             || ["", "/", "/index.html"].iter().any(|end| self.mentioned.contains(&format!("{key}{end}")))
     }
 
+    pub(crate) fn found(&self, document: &Place) -> bool {
+        self.found.contains(document.as_str())
+    }
+
     pub(crate) fn reached(&self, place: &Place) -> bool {
         self.reached.contains(place.as_str())
     }
@@ -172,8 +189,12 @@ impl Baseline {
 impl Remembered {
     fn of(result: &CheckResult) -> Self {
         let Outcome { status, findings, gaps, absent_on, .. } = &result.outcome;
-        let lasting: Vec<&Finding> =
-            findings.iter().filter(|finding| finding.is_failing() && !finding.by_calendar).collect();
+        let lasting: Vec<&Finding> = findings
+            .iter()
+            .filter(|finding| {
+                finding.is_failing() && !finding.by_calendar && !robots_access::RELATIVE_CODES.contains(&&*finding.code)
+            })
+            .collect();
         let mut counts: BTreeMap<(&Place, &str, &str), (Severity, usize)> = BTreeMap::new();
         for finding in &lasting {
             counts.entry((&finding.page, &finding.code, &finding.subject)).or_insert((finding.severity, 0)).1 += 1;

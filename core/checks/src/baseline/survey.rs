@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::digest::Digest;
 use crate::checks::access::fixture_limits;
-use crate::evidence::Visit;
-use crate::{Evidence, MaxPages, Place, Render};
+use crate::evidence::{Lookup, Visit};
+use crate::parse::robots::Robots;
+use crate::{Ask, Evidence, MaxPages, Place, Render};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Survey {
@@ -16,9 +17,13 @@ pub(crate) struct Survey {
     pub mentioned: Digest,
     /// Everything that gave a definite answer, good or bad.
     pub reached: Digest,
+    /// The documents that were there.
+    pub found: Digest,
     pub read_whole_sitemap: bool,
     pub saw_every_page: bool,
     pub first_resources_bytes: u64,
+    /// The rules of robots.txt, without comments. `None` when the file could not be read.
+    pub robots: Option<Vec<String>>,
     /// Every place that was asked for as a page.
     pub visited: BTreeMap<Place, Standing>,
     /// For a site under a path: what lies outside it is the host's, not the project's.
@@ -42,6 +47,7 @@ impl Survey {
             evidence.pages().filter(|page| evidence.baseline().is_some_and(|baseline| baseline.has_page(&page.place)));
         let linked_from_baseline: BTreeSet<&str> =
             known_pages.flat_map(|page| &page.links).map(Place::page_key).collect();
+        let hidden = evidence.noindex_by_preview();
         let mut visited: BTreeMap<Place, Standing> = BTreeMap::new();
         for (place, visit) in evidence.visits() {
             let destination = evidence.destination(place);
@@ -51,13 +57,17 @@ impl Survey {
                 standing.is_listed |= links.lists(place);
                 standing.is_linked |= links.lists_or_links(place);
                 standing.is_linked_from_baseline |= linked_from_baseline.contains(place.page_key());
-                standing.is_noindex |= matches!(visit, Visit::Page(page) if page.noindex.is_some());
+                standing.is_noindex |=
+                    matches!(visit, Visit::Page(page) if hidden.own_directive(&page.noindex).is_some());
                 standing.moved_from.extend((name != place).then(|| place.clone()));
             }
         }
         let named_sitemaps =
             sitemaps.files.iter().flat_map(|(_, sitemap)| &sitemap.entries).filter(|place| place.is_on_site());
         let existing = evidence.visits().filter(|(_, visit)| !matches!(visit, Visit::NoPage)).map(|(place, _)| place);
+        let documents = evidence.responses().filter(|(request, _)| request.ask == Ask::Document);
+        let documents = documents
+            .filter(|(request, _)| matches!(evidence.document(Ask::Document, &request.place), Ok(Lookup::Found(_))));
         let answered =
             evidence.responses().filter(|(request, answer)| request.ask.is_plain() && answer.hindrance().is_none());
         Self {
@@ -66,9 +76,11 @@ impl Survey {
             max_pages: evidence.settings().max_pages,
             mentioned: links.listed.iter().chain(&links.linked).chain(named_sitemaps).chain(existing).collect(),
             reached: answered.map(|(request, _)| &request.place).collect(),
+            found: documents.map(|(request, _)| &request.place).collect(),
             read_whole_sitemap: sitemaps.is_whole(),
             saw_every_page: evidence.has_seen_every_page(),
             first_resources_bytes: fixture_limits::total_bytes(evidence),
+            robots: evidence.robots().ok().map(|robots| robots.map(Robots::to_lines).unwrap_or_default()),
             visited,
             base: evidence.scope().public().path().to_owned(),
         }

@@ -3,6 +3,7 @@
 pub(crate) mod access;
 pub(crate) mod content;
 pub(crate) mod interaction;
+mod markdown;
 pub(crate) mod meaning;
 pub(crate) mod protocols;
 mod reserved;
@@ -11,8 +12,15 @@ use std::sync::LazyLock;
 
 use crate::{Check, CheckResult, Status};
 
-const FAMILIES: &[&[Check]] =
-    &[access::CHECKS, content::CHECKS, interaction::CHECKS, meaning::CHECKS, protocols::CHECKS, reserved::CHECKS];
+const FAMILIES: &[&[Check]] = &[
+    access::CHECKS,
+    content::CHECKS,
+    interaction::CHECKS,
+    markdown::CHECKS,
+    meaning::CHECKS,
+    protocols::CHECKS,
+    reserved::CHECKS,
+];
 
 /// The methodology's rows in their order, then the checks beyond them.
 pub(crate) static CHECKS: LazyLock<Vec<&'static Check>> = LazyLock::new(|| {
@@ -25,7 +33,9 @@ pub(crate) static CHECKS: LazyLock<Vec<&'static Check>> = LazyLock::new(|| {
 pub(crate) fn is_critical(result: &CheckResult) -> bool {
     let has = |code: &str| result.outcome.findings.iter().any(|finding| finding.code == code);
     match result.check.id {
-        id if id == access::secure_entry::CHECK.id => result.outcome.status == Status::Fail,
+        id if id == access::secure_entry::CHECK.id || id == access::no_secrets::CHECK.id => {
+            result.outcome.status == Status::Fail
+        }
         id if id == access::crawl_rules::CHECK.id => has(access::crawl_rules::ENTRY_CLOSED),
         _ => false,
     }

@@ -43,7 +43,10 @@ impl<'a> Blame<'a> {
     pub fn passed_before(&self, place: &Place) -> bool {
         let place = self.former_name(place);
         let was_there = match self.standing(place) {
+            Some(_) if matches!(self.before.outcome, Status::Absent | Status::NotApplicable) => false,
             Some(_) => self.baseline.has_page(place) && !self.before.absent.contains(place),
+            // A document may have been sound, and only something that it links to out of sight.
+            None if self.before.outcome == Status::Inconclusive => self.baseline.found(place),
             None => matches!(self.before.outcome, Status::Pass | Status::Partial),
         };
         was_there && !self.before.undecided.contains(place) && !self.failed_outright(place)

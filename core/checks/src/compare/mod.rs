@@ -170,9 +170,9 @@ impl Comparison {
 
     fn add_absences(&mut self, blame: &Blame<'_>, result: &CheckResult) {
         for place in result.outcome.absent_on.iter().filter(|place| blame.passed_before(place)) {
-            let message = format!("this passed in the baseline and is now absent: {}", result.check.title);
+            let message = "this passed in the baseline, and is now absent";
             let restore = "Restore it, or record a new baseline if it was removed on purpose.";
-            self.add(blame, Finding::failure(place, MISSING, message).fix(restore));
+            self.add(blame, Finding::failure(place, MISSING, message).observed(result.check.title).fix(restore));
         }
     }
 

@@ -198,3 +198,14 @@ fn a_preview_may_close_itself_but_not_a_part_of_itself() {
     assert_eq!(verdict(closed("Disallow: /"), false), Verdict::Regressed);
     assert_eq!(verdict(closed("Disallow: /teas"), true), Verdict::Regressed);
 }
+
+#[test]
+fn losing_an_optional_document_is_a_regression_even_if_it_could_not_be_judged_whole() {
+    let with_unreachable_link = shop().with(
+        "/agents.md",
+        Response::text(&format!("{}\n[Guide](https://cdn.example/guide.md)", crate::testing::AGENTS_MD)),
+    );
+    for before in [shop(), with_unreachable_link] {
+        assert!(regresses(&shop().without("/agents.md").against(&before), "agents-md /agents.md"));
+    }
+}

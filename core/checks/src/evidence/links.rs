@@ -100,7 +100,7 @@ impl Evidence {
 
     /// Whether a polite crawler would follow a link. A robots.txt that closes the entry page says nothing about
     /// single paths, and the owner still wants them examined.
-    pub(super) fn may_follow(&self, place: &Place) -> bool {
+    pub(crate) fn may_follow(&self, place: &Place) -> bool {
         let lower = place.as_str().to_ascii_lowercase();
         let is_closed = self.robots().is_ok_and(|robots| {
             robots.is_some_and(|robots| {

@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use documents::Lookup;
 pub(crate) use links::Reach;
+pub(crate) use markdown_versions::MarkdownSearch;
 pub use obstacle::{Obstacle, ObstacleKind};
 pub(crate) use page::{Page, PageRecord};
 pub(crate) use preview::is_preview_host;
@@ -167,6 +168,23 @@ impl Evidence {
             Some(Err(cause)) => Err(Gap::new(place, cause.clone())),
             None => Err(Gap::new(place, Cause::NotFetched(request.ask))),
         }
+    }
+
+    /// Each page and document that was read, with the place that its findings belong to: a twin's are its page's.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = (&Place, &Resource)> {
+        let mut previous = None;
+        self.responses().filter(|(_, body)| body.is_success() && body.wall.is_none()).filter_map(
+            move |(request, body)| {
+                let owner = match &request.ask {
+                    Ask::Page if self.page(&request.place).is_some() => &request.place,
+                    // An HTML answer to the others is the site's catch-all page.
+                    Ask::Twin(page) if !body.is_html => page,
+                    Ask::Robots | Ask::Sitemap | Ask::Document if !body.is_html => &request.place,
+                    _ => return None,
+                };
+                (previous.replace(&request.place) != Some(&request.place)).then_some((owner, body))
+            },
+        )
     }
 
     /// Every response, in the order of their places.

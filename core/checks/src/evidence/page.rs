@@ -6,6 +6,7 @@ use super::{Body, Evidence, Rendered, Resource};
 use crate::facts::Facts;
 use crate::parse::html::HtmlDoc;
 use crate::parse::link_header::{self, Relation};
+use crate::parse::noindex::Noindex;
 use crate::{Ask, Cause, Gap, Outcome, Place, Render};
 
 /// Relations whose target describes the site to a program.
@@ -68,8 +69,7 @@ pub(crate) struct PageRecord {
     /// An entry of that header which clients cannot read.
     pub malformed_link: Option<String>,
     pub declared_documents: Vec<Place>,
-    /// The directive that keeps the page out of indexes, as written.
-    pub noindex: Option<String>,
+    pub noindex: Noindex,
 }
 
 impl PageRecord {
@@ -107,7 +107,7 @@ impl PageRecord {
             links,
             declared_documents: declared.map(|(_, place)| place.clone()).collect(),
             relations,
-            noindex: noindex(page),
+            noindex: Noindex::of(&page.response.headers, page.served().ok().map(|html| &html.head)),
         }
     }
 }
@@ -144,34 +144,4 @@ impl Evidence {
         });
         resolved.take(64).collect()
     }
-}
-
-/// Only directives that bind every crawler, or a search engine that answers cite, count.
-fn noindex(page: &Page<'_>) -> Option<String> {
-    const BINDING: [&str; 3] = ["robots", "googlebot", "bingbot"];
-    let says_noindex = |directives: &str| {
-        let mut each = directives.split([',', ' ']).map(str::trim);
-        let mut previous = "";
-        each.any(|directive| {
-            // `none` is also a value, as in `max-image-preview: none`.
-            let is_value = std::mem::replace(&mut previous, directive).ends_with(':');
-            directive.eq_ignore_ascii_case("noindex") || directive.eq_ignore_ascii_case("none") && !is_value
-        })
-    };
-    let binds_everyone = |value: &&str| {
-        let addressee = value.split_once(':').map(|(name, _)| name.trim().to_ascii_lowercase());
-        let is_crawler =
-            |name: &String| !name.contains([',', ' ']) && !name.starts_with("max-") && name != "unavailable_after";
-        addressee.filter(is_crawler).is_none_or(|name| BINDING.contains(&name.as_str()))
-    };
-    let header = page.response.headers.all("x-robots-tag").filter(binds_everyone).find(|value| says_noindex(value));
-    let meta = || {
-        let head = &page.served().ok()?.head;
-        BINDING.iter().find_map(|name| {
-            head.meta(name)
-                .find(|content| says_noindex(content))
-                .map(|content| format!("<meta name=\"{name}\" content=\"{content}\">"))
-        })
-    };
-    header.map(|value| format!("X-Robots-Tag: {value}")).or_else(meta)
 }

@@ -3,6 +3,7 @@
 use url::Url;
 
 use super::Evidence;
+use crate::parse::noindex::Noindex;
 use crate::parse::robots::Robots;
 
 /// Whether a host name is one that a platform gives only to previews. Their production names share the same domains.
@@ -24,7 +25,35 @@ pub(crate) fn is_preview_host(url: &Url) -> bool {
     }
 }
 
+/// The ways in which every page of a preview is `noindex`. One that only some pages have is the site's own doing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PreviewNoindex {
+    by_header: bool,
+    by_meta: bool,
+}
+
+impl PreviewNoindex {
+    pub fn is_in_force(self) -> bool {
+        self.by_header || self.by_meta
+    }
+
+    /// The page's directive, unless it is the preview's.
+    pub fn own_directive(self, page: &Noindex) -> Option<&str> {
+        page.header.as_deref().filter(|_| !self.by_header).or(page.meta.as_deref().filter(|_| !self.by_meta))
+    }
+}
+
 impl Evidence {
+    pub(crate) fn noindex_by_preview(&self) -> PreviewNoindex {
+        let on_every_page = |has: fn(&Noindex) -> bool| {
+            self.settings.preview && self.pages().all(|page| page.gap.is_some() || has(&page.noindex))
+        };
+        PreviewNoindex {
+            by_header: on_every_page(|page| page.header.is_some()),
+            by_meta: on_every_page(|page| page.meta.is_some()),
+        }
+    }
+
     /// A file whose only rule shuts everyone out.
     pub(super) fn is_preview_robots(&self, robots: &Robots) -> bool {
         let mut rules = robots.groups.iter().flat_map(|group| &group.rules);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Evidence, Resource};
+use super::{Body, Evidence, Resource};
 use crate::{Answer, Ask, Cause, Reply, Request, Scope};
 
 /// One request, with all that reading its answer takes.
@@ -25,7 +25,7 @@ pub struct Reading {
 
 impl Evidence {
     pub fn reader(&self, request: Request) -> Reader {
-        let page = request.ask.is_variant().then(|| self.answer(Ask::Page, &request.place).ok()).flatten();
+        let page = matches!(request.ask, Ask::Agent(_)).then(|| self.answer(Ask::Page, &request.place).ok()).flatten();
         Reader {
             already_parsed: page.map(|page| page.fingerprint),
             scope: self.scope().clone(),
@@ -49,6 +49,7 @@ impl Reader {
         let resource = match &answer {
             Ok(Reply::Http(capture)) => Ok(Resource::read(&request, capture, &scope, already_parsed)),
             Ok(Reply::Rendered(snapshot)) => Resource::rendered(&request.place, snapshot.clone(), &scope),
+            Ok(Reply::Dns(answer)) => Ok(Resource::holding(&request.place, Body::Dns(answer.clone()), &scope)),
             Err(cause) => Err(cause.clone()),
         };
         Reading { request, resource: resource.map(Arc::new), raw: keeps_raw_answer.then_some(answer) }

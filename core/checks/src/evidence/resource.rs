@@ -9,12 +9,14 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::capture::{EncodingFault, Text};
+use crate::overlap::{Lacking, Phrases};
 use crate::parse::html::HtmlDoc;
 use crate::parse::markdown::Markdown;
 use crate::parse::robots::Robots;
 use crate::parse::sitemap::Sitemap;
 use crate::parse::skim::{Skim, looks_like_html};
 use crate::parse::wall::Wall;
+use crate::secrets::{self, Secret};
 use crate::snapshot::Snapshot;
 use crate::{Ask, Capture, Cause, Gap, Headers, Place, Redirect, Request, Scope, TargetKind};
 
@@ -41,6 +43,7 @@ pub(crate) struct Resource {
     pub is_utf16: bool,
     pub decoded_bytes: usize,
     pub encoding_fault: Option<EncodingFault>,
+    pub secrets: Vec<Secret>,
     /// Equal for equal bodies.
     pub fingerprint: u64,
     pub body: Body,
@@ -57,6 +60,7 @@ pub(crate) enum Body {
     Sitemap(Sitemap),
     Text(Box<Document>),
     Rendered(Box<Rendered>),
+    Dns(crate::dns::DnsAnswer),
 }
 
 /// A text file, parsed when a check first asks for it in that form.
@@ -67,6 +71,7 @@ pub(crate) struct Document {
     sha256: [u8; 32],
     markdown: OnceLock<Markdown>,
     json: OnceLock<Result<Value, String>>,
+    lacking: OnceLock<Lacking>,
 }
 
 #[derive(Debug)]
@@ -113,6 +118,7 @@ impl Resource {
             is_utf16: [UTF_16LE, UTF_16BE].contains(&text.encoding),
             decoded_bytes: capture.body.len(),
             encoding_fault: text.fault,
+            secrets: if request.ask.is_plain() { secrets::find(&text.content) } else { Vec::new() },
             fingerprint,
             body: Body::Unread,
         };
@@ -128,7 +134,7 @@ impl Resource {
     }
 
     /// For evidence that did not come as an HTTP response.
-    fn holding(place: &Place, body: Body, scope: &Scope) -> Self {
+    pub fn holding(place: &Place, body: Body, scope: &Scope) -> Self {
         Self {
             place: place.clone(),
             landed: place.clone(),
@@ -146,6 +152,7 @@ impl Resource {
             is_utf16: false,
             decoded_bytes: 0,
             encoding_fault: None,
+            secrets: Vec::new(),
             fingerprint: 0,
             body,
         }
@@ -153,14 +160,15 @@ impl Resource {
 
     fn parse(&mut self, ask: &Ask, text: String, bytes: &[u8], scope: &Scope) -> Body {
         match (ask, self.is_html) {
-            (Ask::Page | Ask::Agent(_), true) => self.parse_page(&text, scope),
+            (Ask::Page | Ask::Agent(_) | Ask::CanonicalOf(_), true) => self.parse_page(&text, scope),
             (Ask::Robots, false) => Body::Robots(Robots::parse(&text)),
             (Ask::Sitemap, false) => Body::Sitemap(Sitemap::parse(&text, scope)),
-            (Ask::Document | Ask::Markdown | Ask::Twin(_), false) => Body::Text(Box::new(Document {
+            (Ask::Document | Ask::Markdown | Ask::Twin(_) | Ask::Agent(_), false) => Body::Text(Box::new(Document {
                 text,
                 sha256: Sha256::digest(bytes).into(),
                 markdown: OnceLock::new(),
                 json: OnceLock::new(),
+                lacking: OnceLock::new(),
             })),
             _ => Body::Unread,
         }
@@ -187,6 +195,7 @@ impl Resource {
             redirects: self.redirects.clone(),
             cut: self.cut.clone(),
             encoding_fault: self.encoding_fault.clone(),
+            secrets: self.secrets.clone(),
             body: Body::Unread,
             ..*self
         }
@@ -264,6 +273,16 @@ impl Resource {
     pub fn markdown(&self) -> Result<&Markdown, Gap> {
         let document = self.document()?;
         Ok(document.markdown.get_or_init(|| Markdown::parse(&document.text)))
+    }
+
+    /// What this Markdown lacks of its page's content. It is fetched for one page, so the first answer stands.
+    pub fn lacking_from(&self, content: &str) -> Result<&Lacking, Gap> {
+        let (document, markdown) = (self.document()?, self.markdown()?);
+        // The source too, for text inside raw HTML and components.
+        let source = (markdown.html_bytes > 0).then_some(document.text.as_str());
+        Ok(document
+            .lacking
+            .get_or_init(|| Phrases::of(source.into_iter().chain([markdown.text.as_str()])).lacking_from(content)))
     }
 
     /// The inner error is the site's: the syntax error, with its line and column.

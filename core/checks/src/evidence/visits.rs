@@ -191,7 +191,7 @@ impl Evidence {
             // A twin's status also settles the links to it.
             if let (Ask::Twin(_), Some(Ok(twin))) = (&request.ask, self.answers.get_mut(&request)) {
                 *twin = Arc::new(twin.without_body());
-            } else if request.ask.is_variant() {
+            } else if request.ask.is_variant() || matches!(request.ask, Ask::CanonicalOf(_)) {
                 self.answers.remove(&request);
             }
         }

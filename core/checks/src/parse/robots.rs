@@ -137,6 +137,32 @@ impl Robots {
         }
     }
 
+    /// The groups with their rules and signals, in one spelling.
+    pub fn to_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        let signals_of = |group| {
+            let own = self
+                .extensions
+                .iter()
+                .filter(move |extension| extension.name == "content-signal" && extension.group == group);
+            own.map(|signal| format!("Content-Signal: {}", signal.line.value))
+        };
+        lines.extend(signals_of(None));
+        for (index, group) in self.groups.iter().enumerate() {
+            lines
+                .extend(group.agents.iter().map(|agent| format!("User-agent: {agent}")).chain(signals_of(Some(index))));
+            lines.extend(
+                group
+                    .rules
+                    .iter()
+                    .map(|rule| format!("{}: {}", if rule.allow { "Allow" } else { "Disallow" }, rule.pattern)),
+            );
+            // A group without a rule would run on into the next.
+            lines.extend(group.rules.is_empty().then(|| "Disallow:".to_owned()));
+        }
+        lines
+    }
+
     pub fn names(&self, token: &str) -> bool {
         self.groups.iter().any(|group| group.names(token))
     }

@@ -34,6 +34,8 @@ struct Case {
     #[serde(default)]
     render: bool,
     #[serde(default)]
+    crawlers: BTreeMap<String, crate::Access>,
+    #[serde(default)]
     site: BTreeMap<String, Route>,
     /// Path, old text, new text.
     #[serde(default)]
@@ -46,6 +48,8 @@ struct Route {
     body: Option<String>,
     main: Option<String>,
     head: String,
+    /// Characters of prose after `main` or `body`.
+    padding: usize,
     #[serde(rename = "type")]
     content_type: Option<String>,
     charset: Option<String>,
@@ -66,8 +70,17 @@ enum Fault {
 
 impl Route {
     fn response(&self, path: &str, edits: &[(String, String, String)]) -> Response {
-        let whole_page = |main: &String| page("Harbour Tea", main).replacen("<nav>", &format!("{}<nav>", self.head), 1);
+        let whole_page = |main: &String| {
+            page(
+                "Harbour Tea",
+                &format!("{main}{}", if self.padding > 0 { super::prose(self.padding) } else { String::new() }),
+            )
+            .replacen("<nav>", &format!("{}<nav>", self.head), 1)
+        };
         let mut body = self.body.clone().or(self.main.as_ref().map(whole_page)).unwrap_or_default();
+        if self.body.is_some() && self.padding > 0 {
+            body.push_str(&super::prose(self.padding));
+        }
         for (_, old, new) in edits.iter().filter(|(edited, ..)| edited == path) {
             assert!(body.contains(old), "{old:?} is not in {path}");
             body = body.replace(old, new);
@@ -124,6 +137,7 @@ fn every_case_gets_its_outcome() {
         for case in &file.cases {
             let outcome = case.site(&file).outcome_with(check, |settings| {
                 (settings.profile, settings.budget) = (case.profile, case.budget);
+                settings.rules.crawlers.clone_from(&case.crawlers);
                 settings.render = if case.render { Render::EveryPage } else { Render::Off };
             });
             let codes: Vec<&str> = outcome.findings.iter().map(|finding| &*finding.code).collect();

@@ -171,13 +171,29 @@ impl Site {
         if request.ask == crate::Ask::Render {
             return Self::render(variant("rendered").or(self.routes.get(request.place.as_str())), variant("snapshot"));
         }
+        if request.ask == crate::Ask::Dns {
+            let answer =
+                self.routes.get(request.place.as_str()).map(|route| serde_json::from_slice(&route.body).unwrap());
+            return Ok(Reply::Dns(answer.unwrap_or_default()));
+        }
+        let asked_as = match request.ask {
+            crate::Ask::Markdown => variant("markdown"),
+            crate::Ask::HtmlAfterMarkdown => variant("cached"),
+            crate::Ask::RefusingMarkdown => variant("refusing"),
+            crate::Ask::Agent(_) => variant("agent"),
+            _ => None,
+        };
         let not_found = Response::html("<title>Not found</title>").status(404);
         let (mut place, mut redirects) = (request.place.clone(), Vec::<Redirect>::new());
         loop {
             if used.requests == total.requests || used.bytes == total.bytes {
                 return Err(Cause::OverBudget(if used.bytes == total.bytes { Limit::Bytes } else { Limit::Requests }));
             }
-            let response = self.routes.get(place.as_str()).or(self.unknown.as_ref()).unwrap_or(&not_found);
+            let response = asked_as
+                .filter(|_| redirects.is_empty())
+                .or(self.routes.get(place.as_str()))
+                .or(self.unknown.as_ref())
+                .unwrap_or(&not_found);
             response.failure.clone().map_or(Ok(()), Err)?;
             let mut wire = Wire { url: scope.public_url(&place), redirects: redirects.clone(), ..response.wire() };
             if wire.body.len() as u64 > total.bytes - used.bytes {

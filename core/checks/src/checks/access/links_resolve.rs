@@ -33,6 +33,9 @@ fn run(evidence: &Evidence) -> Judged {
     if let Ok(Lookup::Found(file)) = evidence.llms_txt() {
         links.add_markdown(evidence, file, "llms.txt");
     }
+    for (catalog, target) in evidence.catalog_links() {
+        links.note(evidence, &catalog, &target, evidence.reach(&target), None);
+    }
     let index = evidence.links();
     let known = index.listed.union(&index.linked).count();
     let tried = index.listed.union(&index.linked).filter(|place| evidence.reach_if_tried(place).is_some()).count();
@@ -70,14 +73,26 @@ impl Tally {
     }
 
     fn add(&mut self, evidence: &Evidence, source: &Place, target: &Place, written: Option<String>) {
-        let fault = match evidence.reach_if_tried(target) {
-            None => return,
-            Some(Ok(Reach::Dead(fault))) => fault,
-            Some(Ok(Reach::Alive(answer))) if is_catch_all(evidence, answer) => {
+        if let Some(reach) = evidence.reach_if_tried(target) {
+            self.note(evidence, source, target, reach, written);
+        }
+    }
+
+    fn note(
+        &mut self,
+        evidence: &Evidence,
+        source: &Place,
+        target: &Place,
+        reach: Result<Reach<'_>, Gap>,
+        written: Option<String>,
+    ) {
+        let fault = match reach {
+            Ok(Reach::Dead(fault)) => fault,
+            Ok(Reach::Alive(answer)) if is_catch_all(evidence, answer) => {
                 "is answered by the site's catch-all page".to_owned()
             }
-            Some(Ok(Reach::Alive(_))) => return self.alive += 1,
-            Some(Err(gap)) => return self.gaps.extend(self.unanswered.insert(target.clone()).then_some(gap)),
+            Ok(Reach::Alive(_)) => return self.alive += 1,
+            Err(gap) => return self.gaps.extend(self.unanswered.insert(target.clone()).then_some(gap)),
         };
         let finding = Finding::failure(source, "dead-link", format!("links to {target}, which {fault}"));
         self.dead.push(finding.about(target.as_subject()).observed(written.unwrap_or_default()).caused_by(target));

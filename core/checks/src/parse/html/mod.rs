@@ -2,6 +2,7 @@
 
 pub(crate) mod controls;
 pub(crate) mod dom;
+pub(crate) mod extent;
 pub(crate) mod head;
 pub(crate) mod layout;
 pub(crate) mod links;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use self::controls::Controls;
 use self::dom::Dom;
+use self::extent::Extent;
 use self::head::Head;
 use self::links::Anchor;
 use self::outline::Outline;
@@ -28,6 +30,7 @@ pub(crate) struct HtmlDoc {
     pub head: Head,
     pub outline: Outline,
     pub substance: Substance,
+    pub extent: Extent,
     pub anchors: Vec<Anchor>,
     pub controls: Controls,
     pub facts: Arc<Facts>,
@@ -46,6 +49,7 @@ impl HtmlDoc {
             head,
             outline: Outline::of(&dom),
             substance: Substance::of(&dom),
+            extent: Extent::of(&dom),
             anchors: links::anchors(&dom, &base, scope),
             base,
         })

@@ -1,0 +1,65 @@
+use crate::check::Run;
+use crate::outcome::Judged;
+use crate::{Cause, Check, Evidence, Finding, Gap, Level, Outcome};
+
+pub const CHECK: Check = Check {
+    id: "indexable",
+    revision: 1,
+    level: Level::Block,
+    title: "Listed pages may be indexed",
+    why: "Assistants cite what search indexes hold, and `noindex` takes a page out of them all without changing how it looks.",
+    fix: "Remove the `noindex`. If the page is meant to stay out, take it out of the sitemap and llms.txt; if this is a preview, use --preview.",
+    run: Run::Site(run),
+};
+
+fn run(evidence: &Evidence) -> Judged {
+    let (hidden, entry) = (evidence.noindex_by_preview(), evidence.entry());
+    let has_sitemap = !evidence.sitemaps().files.is_empty();
+    Ok(evidence.each_page(|page| {
+        let place = &page.place;
+        page.gap.clone().map_or(Ok(()), Err)?;
+        Ok(match hidden.own_directive(&page.noindex) {
+            Some(directive) if *place == entry || evidence.links().lists(place) => Outcome::of(
+                Finding::failure(place, "noindex", "the site offers this page to crawlers, but forbids indexing it")
+                    .observed(directive),
+            ),
+            Some(_) if has_sitemap || hidden.is_in_force() => {
+                Outcome::not_applicable("it is neither listed nor indexable")
+            }
+            // Without a sitemap nothing says which pages are meant to be found, except that they were before.
+            Some(_) => Outcome::absent(place, "it is noindex, and the site has no sitemap"),
+            None if hidden.is_in_force() => return Err(Gap::new(place, Cause::HiddenByPreview)),
+            None => Outcome::pass("the page may be indexed"),
+        })
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Verdict;
+    use crate::testing::{Response, Site, page};
+
+    #[test]
+    fn a_preview_may_hide_every_page_but_not_some() {
+        let site = |metas: [bool; 2], header: &str| {
+            ["/", "/a"].into_iter().zip(metas).fold(Site::healthy().with_listed_page("/a", ""), |site, (path, meta)| {
+                let tag = if meta { "<meta name=robots content=noindex>" } else { "" };
+                site.with(path, Response::html(&page(path, tag)).header("x-robots-tag", header))
+            })
+        };
+        let baseline = site([false; 2], "all").baseline();
+        let cases = [
+            ([true, true], "all", Verdict::Pass),
+            ([false, false], "noindex", Verdict::Pass),
+            ([false, true], "noindex", Verdict::Regressed),
+        ];
+        for (metas, header, verdict) in cases {
+            assert_eq!(
+                site(metas, header).compared_with(&baseline, |settings| settings.preview = true).verdict(),
+                verdict,
+                "{metas:?} {header}"
+            );
+            assert_eq!(site(metas, header).compared_with(&baseline, |_| {}).verdict(), Verdict::Regressed);
+        }
+    }
+}

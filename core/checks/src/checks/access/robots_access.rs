@@ -1,0 +1,163 @@
+use std::collections::BTreeSet;
+
+use crate::check::Run;
+use crate::outcome::Judged;
+use crate::parse::robots::Robots;
+use crate::{Access, Agent, Check, Evidence, Finding, Level, Outcome, Place, Purpose};
+
+pub const CHECK: Check = Check {
+    id: "robots-access",
+    revision: 1,
+    level: Level::Block,
+    title: "robots.txt keeps its word to each kind of agent",
+    why: "One edited line can take pages out of AI search or give them to training, and nothing else on the site changes.",
+    fix: "Restore the rule. If the change is meant, state it under `[crawlers]` in porchlight.toml, or accept it into the baseline.",
+    run: Run::Site(run),
+};
+
+/// These say how robots.txt differs from a baseline's, so the next baseline must not remember them.
+pub(crate) const RELATIVE_CODES: [&str; 2] = ["access-lost", "opt-out-lost"];
+/// Listed pages beyond the sample that both files are held against.
+const MAX_LISTED: usize = 2000;
+
+fn run(evidence: &Evidence) -> Judged {
+    let (before, rules) =
+        (evidence.baseline().and_then(|baseline| Some((baseline, baseline.robots()?))), &evidence.settings().rules);
+    if before.is_none() && rules.crawlers.is_empty() {
+        return Ok(Outcome::not_applicable("there is neither a baseline nor a stated policy to hold it to"));
+    }
+    let allows_all = Robots::default();
+    let now = evidence.robots()?.unwrap_or(&allows_all);
+    let listed: BTreeSet<&Place> = evidence.links().listed.iter().collect();
+    let entry = evidence.entry();
+    let offered: BTreeSet<&Place> = listed.into_iter().take(MAX_LISTED).chain([&entry]).collect();
+
+    let mut findings: Vec<Finding> =
+        Agent::all().iter().filter_map(|agent| against_policy(agent, rules.access(agent)?, now, &offered)).collect();
+    if let Some((baseline, before)) = before {
+        let still_there = baseline.pages().filter(|page| evidence.page(page).is_some());
+        let pages: BTreeSet<&Place> =
+            offered.iter().copied().filter(|page| baseline.mentions(page)).chain(still_there).collect();
+        // Where the config states a policy, the policy decides and not the past.
+        let agents = |purpose| {
+            Agent::all().iter().filter(move |agent| agent.purpose == purpose && rules.access(agent).is_none())
+        };
+        for purpose in Purpose::ALL {
+            findings.extend(reversal(purpose, agents(purpose), (&before, now), &pages));
+        }
+        let signal_lost =
+            before.signal_for(Purpose::Training) == Some(false) && now.signal_for(Purpose::Training) != Some(false);
+        if signal_lost && !rules.crawlers.contains_key(Purpose::Training.name()) {
+            findings.push(
+                failure(RELATIVE_CODES[1], "robots.txt no longer says `ai-train=no`".to_owned()).about("ai-train"),
+            );
+        }
+    }
+    Ok(Outcome::pass("every agent has the access that it had, or that the config states").unless(findings))
+}
+
+fn failure(code: &'static str, message: String) -> Finding {
+    let file = Evidence::robots_place();
+    Finding::failure(&file, code, message).caused_by(&file)
+}
+
+fn deciding_line(robots: &Robots, agent: &Agent, page: &Place) -> String {
+    robots
+        .deciding_rule(agent.token, page.as_str())
+        .map_or_else(|| "no rule applies".to_owned(), |rule| rule.line.quoted())
+}
+
+fn against_policy(agent: &Agent, wanted: Access, robots: &Robots, pages: &BTreeSet<&Place>) -> Option<Finding> {
+    let page = pages.iter().find(|page| robots.allows(agent.token, page.as_str()) != (wanted == Access::Allow))?;
+    let (verb, policy) = if wanted == Access::Allow { ("closes", "allow") } else { ("opens", "deny") };
+    let finding = failure(
+        "against-policy",
+        format!("robots.txt {verb} {page} to {}, though the config says {policy}", agent.token),
+    );
+    Some(
+        finding
+            .about(agent.token)
+            .observed(deciding_line(robots, agent, page))
+            .fix("Change robots.txt, or `[crawlers]` in porchlight.toml."),
+    )
+}
+
+/// Pages that search and user agents lose, or that training crawlers gain after being shut out altogether.
+fn reversal<'a>(
+    purpose: Purpose,
+    agents: impl Iterator<Item = &'a Agent>,
+    (before, now): (&Robots, &Robots),
+    pages: &BTreeSet<&Place>,
+) -> Option<Finding> {
+    let is_training = purpose == Purpose::Training;
+    let turned = |agent: &Agent, page: &str| {
+        let was_allowed = before.allows(agent.token, page);
+        // A page that was closed to everyone was private. Opening it withdraws no opt-out.
+        was_allowed != is_training
+            && now.allows(agent.token, page) == is_training
+            && (!is_training || before.allows("*", page) || before.names(agent.token))
+    };
+    let mut affected = BTreeSet::new();
+    let mut first = None;
+    let mut tokens = Vec::new();
+    for agent in agents {
+        for page in pages.iter().filter(|page| turned(agent, page.as_str())) {
+            affected.insert(*page);
+            first.get_or_insert((agent, *page));
+            tokens.extend((tokens.last() != Some(&agent.token)).then_some(agent.token));
+        }
+    }
+    let (agent, page) = first?;
+    let what = if affected.len() == 1 { page.to_string() } else { format!("{page} and {} more", affected.len() - 1) };
+    let whom = if tokens.len() > 3 {
+        format!("{} and {} other {} agents", tokens[..2].join(", "), tokens.len() - 2, purpose.name())
+    } else {
+        tokens.join(", ")
+    };
+    let message = format!("robots.txt now {} {what} to {whom}", if is_training { "opens" } else { "closes" });
+    Some(
+        failure(RELATIVE_CODES[usize::from(is_training)], message)
+            .about(purpose.name())
+            .observed(deciding_line(now, agent, page)),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Response, Site};
+    use crate::{Access, Verdict};
+
+    fn site(robots: &str) -> Site {
+        Site::healthy()
+            .with_listed_page("/teas/a", "")
+            .with("/robots.txt", Response::text(&format!("User-agent: *\nDisallow: /cart\n{robots}")))
+    }
+
+    #[test]
+    fn only_a_loss_of_access_or_of_an_opt_out_regresses() {
+        let opted_out = "User-agent: GPTBot\nDisallow: /";
+        #[rustfmt::skip]
+        let cases = [
+            ("search loses a page",  "",                             "User-agent: PerplexityBot\nDisallow: /teas/", "access-lost"),
+            ("opt-out dropped",      opted_out,                      "",                                            "opt-out-lost"),
+            ("signal flipped",       "Content-Signal: ai-train=no",  "Content-Signal: ai-train=yes",                "opt-out-lost"),
+            ("opt-out added",        "",                             opted_out,                                     ""),
+            ("no page is concerned", "",                             "Disallow: /admin",                            ""),
+            ("a page is published",  "Disallow: /teas/",             "",                                            ""),
+        ];
+        for (name, before, after, codes) in cases {
+            let comparison = site(after).against(&site(before));
+            let own = comparison.regressions.iter().filter(|change| change.check.id == super::CHECK.id);
+            assert_eq!(own.map(|change| &*change.finding.code).collect::<String>(), codes, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_stated_policy_beats_the_baseline() {
+        let closed = site("User-agent: PerplexityBot\nDisallow: /");
+        let comparison = closed.compared_with(&site("").baseline(), |settings| {
+            settings.rules.crawlers = [("PerplexityBot".to_owned(), Access::Deny)].into()
+        });
+        assert_eq!(comparison.verdict(), Verdict::Pass);
+    }
+}

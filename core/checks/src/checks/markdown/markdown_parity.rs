@@ -1,0 +1,23 @@
+use super::fidelity;
+use crate::check::Run;
+use crate::evidence::Page;
+use crate::outcome::Judged;
+use crate::{Check, Level, Outcome};
+
+pub const CHECK: Check = Check {
+    id: "markdown-parity",
+    revision: 1,
+    level: Level::Block,
+    title: "A page's Markdown says what the page says",
+    why: "An agent that gets Markdown never looks at the page. What the copy lacks, it takes to be missing from the site.",
+    fix: "Generate the Markdown from the same source as the page, in the same build.",
+    run: Run::Page(run),
+};
+
+fn run(page: &Page<'_>) -> Judged {
+    let search = page.markdown_search()?;
+    if fidelity::absence(page, &search).is_some() {
+        return Ok(Outcome::not_applicable("the page has no Markdown version"));
+    }
+    Ok(Outcome::pass("the Markdown holds the page's text").unless(fidelity::faults(page, &search)?))
+}

@@ -1,0 +1,105 @@
+//! Asks DNS questions, of the server that the user named or else of the system's.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use hickory_resolver::config::{NameServerConfig, ResolverOpts};
+use hickory_resolver::net::runtime::TokioRuntimeProvider;
+use hickory_resolver::net::xfer::{DnsHandle, FirstAnswer};
+use hickory_resolver::net::{DnsError, NetError};
+use hickory_resolver::proto::op::{DnsRequest, DnsRequestOptions, Message, Query, ResponseCode};
+use hickory_resolver::proto::rr::rdata::svcb::{SVCB, SvcParamValue};
+use hickory_resolver::proto::rr::{Name, RData, RecordType};
+use hickory_resolver::{NameServerPool, PoolContext, TlsConfig};
+use porchlight_checks::dns::{DnsAnswer, Question, Service};
+use porchlight_checks::{Cause, is_reserved_name};
+
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+pub(crate) struct Dns {
+    server: Option<SocketAddr>,
+    is_local_scan: bool,
+    /// Below the resolver's cache and search list, where the flags that tell of DNSSEC can still be seen.
+    pool: OnceLock<Result<NameServerPool<TokioRuntimeProvider>, String>>,
+}
+
+impl Dns {
+    pub fn new(server: Option<SocketAddr>, is_local_scan: bool) -> Self {
+        Self { server, is_local_scan, pool: OnceLock::new() }
+    }
+
+    pub async fn ask(&self, question: &Question) -> Result<DnsAnswer, Cause> {
+        if self.server.is_none() && (self.is_local_scan || is_reserved_name(&question.name)) {
+            return Err(Cause::OffLimits("this scan asks no DNS server unless --resolver names one".to_owned()));
+        }
+        let failed = |error: &dyn ToString| Cause::Unreachable(format!("DNS: {}", error.to_string()));
+        let pool = self.pool.get_or_init(|| self.connect()).as_ref().map_err(|error| failed(error))?;
+        let name = Name::from_ascii(format!("{}.", question.name)).map_err(|error| failed(&error))?;
+        let record_type: RecordType = question.record_type.parse().map_err(|error| failed(&error))?;
+        let mut options = DnsRequestOptions::default();
+        options.use_edns = true;
+        let mut request = DnsRequest::from_query(Query::query(name, record_type), options);
+        // RFC 6840 §5.7: this asks to be told whether the answer validated, without asking for the signatures.
+        (request.metadata.authentic_data, request.metadata.checking_disabled) = (true, question.unchecked);
+        let mut answer = DnsAnswer::default();
+        match tokio::time::timeout(2 * TIMEOUT, pool.send(request).first_answer())
+            .await
+            .unwrap_or(Err(NetError::Timeout))
+        {
+            Ok(response) => read(&response, record_type, &mut answer),
+            Err(NetError::Dns(DnsError::NoRecordsFound(_))) => {}
+            Err(NetError::Dns(DnsError::ResponseCode(ResponseCode::ServFail))) => answer.is_server_failure = true,
+            Err(NetError::Timeout) => return Err(Cause::TimedOut),
+            Err(error) => return Err(failed(&error)),
+        }
+        Ok(answer)
+    }
+
+    fn connect(&self) -> Result<NameServerPool<TokioRuntimeProvider>, String> {
+        let servers = match self.server {
+            Some(address) => {
+                let mut server = NameServerConfig::udp_and_tcp(address.ip());
+                server.connections.iter_mut().for_each(|connection| connection.port = address.port());
+                vec![server]
+            }
+            None => {
+                hickory_resolver::system_conf::read_system_conf().map_err(|error| error.to_string())?.0.into_parts().2
+            }
+        };
+        let mut options = ResolverOpts::default();
+        options.timeout = TIMEOUT;
+        let context = PoolContext::new(options, TlsConfig::new().map_err(|error| error.to_string())?);
+        Ok(NameServerPool::from_config(servers, Arc::new(context), TokioRuntimeProvider::default()))
+    }
+}
+
+fn read(response: &Message, record_type: RecordType, answer: &mut DnsAnswer) {
+    answer.is_authenticated = response.metadata.authentic_data;
+    for record in response.answers.iter().filter(|record| record.record_type() == record_type) {
+        answer.records += 1;
+        match &record.data {
+            RData::SVCB(binding) => answer.services.push(service(binding)),
+            RData::HTTPS(binding) => answer.services.push(service(binding)),
+            _ => {}
+        }
+    }
+    // Servers shuffle their answers.
+    answer.services.sort_by_key(|service| (service.priority, service.target.clone(), service.port));
+}
+
+fn service(binding: &SVCB) -> Service {
+    let mut service = Service::default();
+    service.priority = binding.svc_priority;
+    service.target = binding.target_name.to_ascii().trim_end_matches('.').to_ascii_lowercase();
+    for (key, value) in &binding.svc_params {
+        service.keys.push((*key).into());
+        match value {
+            SvcParamValue::Alpn(protocols) => service.alpn.clone_from(&protocols.0),
+            SvcParamValue::Port(port) => service.port = Some(*port),
+            SvcParamValue::Mandatory(keys) => service.mandatory = keys.0.iter().map(|key| (*key).into()).collect(),
+            _ => {}
+        }
+    }
+    service
+}
