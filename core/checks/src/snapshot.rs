@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Capture, Cause};
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Snapshot {
@@ -48,14 +46,4 @@ pub struct Tool {
     pub on_navigator: bool,
     /// Whether a tool of that name was registered already.
     pub is_duplicate: bool,
-}
-
-impl Capture {
-    /// The decoded body, to hand to a browser.
-    ///
-    /// # Errors
-    /// Why the body is not whole.
-    pub fn whole_body(&self) -> Result<&[u8], Cause> {
-        self.cut.clone().map_or(Ok(&self.body), Err)
-    }
 }

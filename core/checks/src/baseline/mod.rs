@@ -41,7 +41,8 @@ pub struct Baseline {
     found: Digest,
 }
 
-/// One check's result. On a page that is in none of its lists, the check passed or had nothing to judge.
+/// One check's result. On a page that is in none of its lists, the check passed or had nothing to judge, unless the
+/// outcome says that it was absent everywhere.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Remembered {
     pub revision: u16,
@@ -208,13 +209,13 @@ impl Remembered {
                 count,
             });
         }
-        // What a budget leaves out by design is told by the digests, in far less room.
-        let tried = gaps.iter().filter(|gap| !matches!(gap.cause, Cause::NotFetched(_)));
+        // What a scan leaves out by design is told by its settings and the digests, in far less room.
+        let tried = gaps.iter().filter(|gap| !matches!(gap.cause, Cause::NotFetched(_) | Cause::NotRendered));
         Self {
             revision: result.check.revision,
             outcome: if result.outcome.is_failing() && lasting.is_empty() { Status::Pass } else { *status },
             findings: known,
-            absent: absent_on.iter().cloned().collect(),
+            absent: absent_on.iter().take(if *status == Status::Absent { 1 } else { usize::MAX }).cloned().collect(),
             undecided: tried.map(|gap| gap.place.clone()).collect(),
         }
     }

@@ -35,18 +35,33 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// The page as a visitor gets it: rendered when there is a render, otherwise as served.
+    /// The page as a visitor gets it: rendered when there is a whole render, otherwise as served.
     ///
     /// # Errors
     /// A [`Gap`] for an empty app shell without a render as well: what its script would draw is unknown.
     pub fn html(&self) -> Result<&'a HtmlDoc, Gap> {
         let served = self.served()?;
         match self.rendered() {
-            Ok(Some(rendered)) => Ok(&rendered.html),
+            Ok(Some(rendered)) => match rendered.incompleteness(self.place) {
+                None => Ok(&rendered.html),
+                Some(gap) if served.substance.is_app_shell() => Err(gap),
+                Some(_) => Ok(served),
+            },
             Err(gap) if gap.request().is_some() || self.evidence.settings.render == Render::EveryPage => Err(gap),
             _ if served.substance.is_app_shell() => Err(Gap::new(self.place, Cause::AppShell)),
             _ => Ok(served),
         }
+    }
+}
+
+impl Rendered {
+    /// The gap that a render leaves when it lacked something that the page asked for.
+    pub fn incompleteness(&self, place: &Place) -> Option<Gap> {
+        let first = crate::finding::quote(self.snapshot.withheld.first()?);
+        Some(Gap::new(
+            place,
+            Cause::OffLimits(format!("the page was rendered without {first}, which the scan could not fetch")),
+        ))
     }
 }
 

@@ -72,6 +72,7 @@ pub(crate) struct Facts {
     pub actions: Vec<Action>,
     /// The content links to another page.
     pub has_onward_link: bool,
+    other_contact: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -172,6 +173,7 @@ impl Facts {
             links: routes.links,
             actions: routes.actions,
             has_onward_link: routes.has_onward_link,
+            other_contact: routes.other_contact,
             name,
             heading,
             main_price,
@@ -196,7 +198,11 @@ impl Facts {
     /// The most direct way to get in touch, in the page's words.
     pub fn contact(&self) -> Option<&str> {
         let linked = || self.link(Concept::Contact).or(self.link(Concept::Support)).map(|link| link.label.as_str());
-        self.channels.first().map(|channel| channel.quotation.as_str()).or_else(linked)
+        self.channels
+            .first()
+            .map(|channel| channel.quotation.as_str())
+            .or_else(linked)
+            .or(self.other_contact.as_deref())
     }
 
     pub fn has_prices(&self) -> bool {

@@ -46,7 +46,9 @@ impl Evidence {
                 Profile::Api,
                 |facts| {
                     facts.topic.has(Concept::Api)
-                        || facts.link(Concept::Api).is_some() && facts.link(Concept::Pricing).is_none()
+                        || facts.link(Concept::Api).is_some()
+                            && facts.mentions.has(Concept::Api)
+                            && facts.link(Concept::Pricing).is_none()
                 },
                 "leads to an API's documentation",
             ),

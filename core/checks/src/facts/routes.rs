@@ -52,6 +52,15 @@ pub(super) struct Routes {
     /// Where the usable buttons to buy or book stand in the text.
     pub buttons: Vec<usize>,
     pub has_onward_link: bool,
+    /// A contact section of this page, or the project's repository, where its people are reached.
+    pub other_contact: Option<String>,
+}
+
+fn is_code_forge(href: &str) -> bool {
+    let repository = ["https://github.com/", "https://gitlab.com/", "https://codeberg.org/"]
+        .iter()
+        .find_map(|forge| href.strip_prefix(forge));
+    repository.is_some_and(|path| path.trim_end_matches('/').contains('/'))
 }
 
 pub(super) fn label(control: Element<'_>) -> &str {
@@ -94,6 +103,12 @@ impl Routes {
             if !control.is_hidden() {
                 routes.note_action(control, label, said, || scope.resolve(base, href));
             }
+            if routes.other_contact.is_none()
+                && (href.len() > 1 && href.starts_with('#') && said.has(Concept::Contact)
+                    || control.region().is_chrome() && is_code_forge(href))
+            {
+                routes.other_contact = Some(short(if label.is_empty() { href } else { label }));
+            }
             let in_address = if is_link { Concepts::of(slug(href)) } else { continue };
             for (topic, best) in
                 TOPICS.into_iter().zip(&mut ranks).filter(|(topic, _)| said.and(in_address).has(*topic))
@@ -134,10 +149,14 @@ impl Routes {
         else {
             return;
         };
-        if control.has("disabled") || said.has(Concept::SoldOut) {
+        if said.has(Concept::SoldOut) || control.has("disabled") && kind != Concept::Buy {
             return;
         }
-        if kind != Concept::Act && !control.region().is_chrome() && self.buttons.len() < MAX_BUTTONS {
+        if kind != Concept::Act
+            && !control.has("disabled")
+            && !control.region().is_chrome()
+            && self.buttons.len() < MAX_BUTTONS
+        {
             self.buttons.push(control.text_offset());
         }
         let known = self.actions.iter().position(|action| action.kind == kind);

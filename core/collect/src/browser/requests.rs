@@ -120,7 +120,7 @@ impl Supplier {
         headers.push(("access-control-allow-headers", "*".to_owned()));
         let base64_body = match head_only {
             true => String::new(),
-            false => BASE64_STANDARD.encode(Capture::new(ask, wire).whole_body()?),
+            false => BASE64_STANDARD.encode(Capture::new(ask, wire).body().map_err(Cause::clone)?),
         };
         Ok(Response { status, headers, base64_body })
     }

@@ -108,7 +108,11 @@ fn reversal<'a>(
         }
     }
     let (agent, page) = first?;
-    let what = if affected.len() == 1 { page.to_string() } else { format!("{page} and {} more", affected.len() - 1) };
+    let what = if affected.len() == 1 {
+        page.to_string()
+    } else {
+        format!("{page} and {} more addresses", affected.len() - 1)
+    };
     let whom = if tokens.len() > 3 {
         format!("{} and {} other {} agents", tokens[..2].join(", "), tokens.len() - 2, purpose.name())
     } else {

@@ -70,8 +70,10 @@ fn main_heading_fault(place: &Place, headings: &[Heading]) -> Option<Finding> {
 
 /// Headings of the navigation and the footer are no part of the content's outline.
 fn skipped_levels(place: &Place, headings: &[Heading]) -> Vec<Finding> {
-    let outline: Vec<&Heading> =
-        headings.iter().filter(|heading| !heading.region.is_chrome() || heading.level == 1).collect();
+    let outline: Vec<&Heading> = headings
+        .iter()
+        .filter(|heading| !heading.region.is_chrome() && !heading.text.is_empty() || heading.level == 1)
+        .collect();
     let skips = outline.windows(2).filter(|pair| pair[1].level > pair[0].level + 1 && !pair[1].may_be_hidden);
     let finding = |pair: &[&Heading]| {
         let (from, to) = (pair[0].level, pair[1].level);

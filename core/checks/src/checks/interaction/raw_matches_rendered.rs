@@ -1,4 +1,3 @@
-use super::view::half_rendered;
 use crate::check::Run;
 use crate::evidence::Page;
 use crate::outcome::Judged;
@@ -32,7 +31,7 @@ fn run(page: &Page<'_>) -> Judged {
         return Ok(Outcome::of(finding));
     }
     let rendered = rendered?;
-    if let Some(gap) = half_rendered(place, &rendered.snapshot) {
+    if let Some(gap) = rendered.incompleteness(place) {
         return Err(gap);
     }
     let shown = &rendered.html;

@@ -28,14 +28,8 @@ const IS_REDUNDANT: &str = "what it leads to can be reached without it";
 
 impl<'a> View<'a> {
     pub fn of(page: &Page<'a>) -> Result<Self, Gap> {
-        let (mut html, served) = (page.html()?, page.served()?);
+        let html = page.html()?;
         let snapshot = page.rendered().ok().flatten().map(|rendered| &rendered.snapshot);
-        if let Some(gap) = snapshot.and_then(|snapshot| half_rendered(page.place, snapshot)) {
-            if served.substance.is_app_shell() {
-                return Err(gap);
-            }
-            html = served;
-        }
         let snapshot = snapshot.filter(|snapshot| snapshot.withheld.is_empty());
         Ok(Self { place: page.place, html, controls: &html.controls, snapshot })
     }
@@ -99,15 +93,6 @@ pub(super) fn doubted(mut finding: Finding, doubt: Option<&str>) -> Finding {
         finding.message = format!("{}, though {doubt}", finding.message);
     }
     finding
-}
-
-/// The gap that a render leaves when it lacked something that the page asked for.
-pub(super) fn half_rendered(place: &Place, snapshot: &Snapshot) -> Option<Gap> {
-    let first = crate::finding::quote(snapshot.withheld.first()?);
-    Some(Gap::new(
-        place,
-        Cause::OffLimits(format!("the page was rendered without {first}, which the scan could not fetch")),
-    ))
 }
 
 impl crate::Evidence {

@@ -1,6 +1,5 @@
 use serde_json::Value;
 
-use super::view::half_rendered;
 use crate::check::Run;
 use crate::evidence::Page;
 use crate::outcome::Judged;
@@ -31,7 +30,8 @@ fn run(page: &Page<'_>) -> Judged {
     let forms: Vec<_> = html.controls.all_forms().filter(|(form, _)| is_tool(form)).collect();
     if tools.is_empty() && forms.is_empty() {
         return match rendered? {
-            Some(rendered) => half_rendered(place, &rendered.snapshot)
+            Some(rendered) => rendered
+                .incompleteness(place)
                 .map_or_else(|| Ok(Outcome::absent(place, "no WebMCP tool is registered")), Err),
             None if page.evidence.renders_any_page() => Ok(Outcome::not_applicable("the page was not rendered")),
             None => Err(Gap::new(place, Cause::NotRendered)),

@@ -1,0 +1,24 @@
+//! What users keep: saved evidence and baselines. The files in `fixtures/stored` are never regenerated.
+
+use porchlight_tests::{Server, Workspace, fixture};
+
+#[test]
+fn saved_evidence_gives_the_same_report_with_the_site_gone() {
+    let workspace = Workspace::default();
+    let mut live = workspace.scan(&Server::healthy().url, &["--save-evidence", "saved"]).exits(0).json();
+    live["target"] = "saved".into();
+    assert_eq!(workspace.scan("saved", &[]).exits(0).json(), live);
+
+    let whole = workspace.read("saved");
+    workspace.write("half", &whole[..whole.len() / 2]);
+    assert!(workspace.scan("half", &[]).exits(2).stderr.contains("damaged"));
+}
+
+#[test]
+fn version_1_of_each_format_opens() {
+    let run = Workspace::default()
+        .gate(&fixture("stored/evidence-1.jsonl"), &["--baseline", &fixture("stored/baseline-1.json")])
+        .exits(1);
+    assert!(run.checks_in("regressions").contains(&"raw-content".to_owned()));
+    assert_eq!(run.json()["pages"].as_array().unwrap().len(), 7);
+}

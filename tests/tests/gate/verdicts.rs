@@ -1,0 +1,108 @@
+//! From a change to an exit code.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use porchlight_tests::{Reply, Server, Workspace, fixture};
+
+fn with_baseline() -> Workspace {
+    let workspace = Workspace::default();
+    workspace.run(&["baseline", &Server::healthy().url]).exits(0);
+    workspace
+}
+
+fn with_second_heading(reply: Reply) -> Reply {
+    reply.replacing("</h1>", "</h1><h1>Sale</h1>")
+}
+
+#[test]
+fn the_broken_fixture_has_its_three_problems_and_no_other() {
+    let (workspace, healthy) = (Workspace::default(), fixture("healthy"));
+    assert!(workspace.gate(&healthy, &["--against", &healthy]).exits(0).checks_in("warnings").is_empty());
+    let run = workspace.gate(&fixture("broken"), &["--against", &healthy]).exits(1);
+    assert_eq!(run.checks_in("regressions"), ["facts-agree", "raw-content", "robots-access"]);
+}
+
+#[test]
+fn a_baseline_is_the_same_on_any_port() {
+    assert_eq!(with_baseline().read("porchlight.baseline.json"), with_baseline().read("porchlight.baseline.json"));
+}
+
+#[test]
+fn two_servers_that_take_turns_only_warn() {
+    let turn = AtomicUsize::new(0);
+    let site = Server::with(move |request, usual| {
+        let is_variant = request.path() == "/terms" && turn.fetch_add(1, Ordering::SeqCst).is_multiple_of(2);
+        if is_variant { with_second_heading(usual) } else { usual }
+    });
+    assert_eq!(with_baseline().gate(&site.url, &[]).exits(0).checks_in("warnings"), ["page-structure"]);
+}
+
+#[test]
+fn a_page_that_never_arrives_is_no_pass_but_a_confirmed_regression_still_counts() {
+    let workspace = with_baseline();
+    for (also_broken, code) in [(false, 3), (true, 1)] {
+        let site = Server::with(move |request, usual| match request.path() {
+            "/terms" => Reply { breaks_off: true, ..usual },
+            "/privacy" if also_broken => Reply::status(500),
+            _ => usual,
+        });
+        assert_eq!(workspace.gate(&site.url, &[]).exits(code).json()["gate"]["unavailable"][0]["page"], "/terms");
+    }
+}
+
+#[test]
+fn a_wall_is_named_with_the_way_in() {
+    let site = Server::with(|_, _| Reply::redirect("https://vercel.com/sso-api?url=x"));
+    let run = with_baseline().run(&["gate", &site.url]).exits(3);
+    assert!(
+        run.stdout.contains("Vercel Authentication") && run.stdout.contains("x-vercel-protection-bypass"),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn each_side_gets_only_its_own_headers() {
+    let guarded = |key: &'static str| {
+        Server::with(move |request, usual| if request.header("x-key") == key { usual } else { Reply::status(401) })
+    };
+    let (head, base, workspace) = (guarded("for-head"), guarded("for-base"), Workspace::default());
+    let unopened = workspace.gate(&head.url, &["--against", &base.url, "-H", "X-Key: for-head"]).exits(3);
+    assert!(unopened.stderr.contains(&base.url) && unopened.stderr.contains("--against-header"), "{}", unopened.stderr);
+    workspace
+        .gate(&head.url, &["--against", &base.url, "-H", "X-Key: for-head", "--against-header", "X-Key: for-base"])
+        .exits(0);
+    assert!(base.requests().iter().all(|request| request.header("x-key") != "for-head"));
+}
+
+#[test]
+fn a_change_cannot_move_the_public_address_unnoticed() {
+    let (head, base) = (
+        Server::with(|_, usual| usual.replacing("//lantern-books.example", "//staging.lantern-books.example")),
+        Server::healthy(),
+    );
+    assert!(
+        Workspace::default()
+            .gate(&head.url, &["--against", &base.url])
+            .exits(1)
+            .checks_in("regressions")
+            .contains(&"own-origin".to_owned())
+    );
+}
+
+#[test]
+fn an_accepted_change_passes_and_the_rest_still_fails() {
+    let (workspace, broken) = (Workspace::default(), fixture("broken"));
+    workspace.run(&["baseline", &fixture("healthy")]).exits(0);
+    assert!(workspace.run(&["accept", &broken, "--check", "robots-access"]).exits(0).stdout.contains("OAI-SearchBot"));
+    assert_eq!(workspace.gate(&broken, &[]).exits(1).checks_in("regressions"), ["facts-agree", "raw-content"]);
+    workspace.run(&["accept", &broken]).exits(0);
+    workspace.gate(&broken, &[]).exits(0);
+}
+
+#[test]
+fn a_minimum_score_fails_a_scan() {
+    for (minimum, code) in [("10", 0), ("100", 1)] {
+        Workspace::default().scan(&fixture("broken"), &["--min-score", minimum]).exits(code);
+    }
+}
