@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{Report, json, terminal};
+use crate::{Report, github, gitlab, json, junit, markdown, sarif, site_text, terminal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -11,20 +11,42 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    /// For a pull-request comment or a job summary.
+    Markdown,
+    Sarif,
+    Junit,
+    /// Workflow commands that annotate a run, then the text report.
+    Github,
+    /// Code Quality.
+    Gitlab,
 }
 
 impl Format {
-    const NAMED: &[(&str, Self)] = &[("text", Self::Text), ("json", Self::Json)];
+    const NAMED: &[(&str, Self)] = &[
+        ("text", Self::Text),
+        ("json", Self::Json),
+        ("markdown", Self::Markdown),
+        ("sarif", Self::Sarif),
+        ("junit", Self::Junit),
+        ("github", Self::Github),
+        ("gitlab", Self::Gitlab),
+    ];
 
     pub fn names() -> impl Iterator<Item = &'static str> {
         Self::NAMED.iter().map(|(name, _)| *name)
     }
 
     pub fn render(self, report: &Report<'_>) -> String {
-        match self {
+        let text = match self {
             Self::Text => terminal::render(report),
             Self::Json => json::render(report),
-        }
+            Self::Markdown => markdown::render(report),
+            Self::Sarif => sarif::render(report),
+            Self::Junit => junit::render(report),
+            Self::Github => github::render(report),
+            Self::Gitlab => gitlab::render(report),
+        };
+        site_text::without_secrets(text, report.secrets)
     }
 }
 

@@ -1,19 +1,27 @@
 //! An assessment, and its comparison with a baseline, in each of the forms that people and tools read.
 
+mod alert;
 mod format;
+mod github;
+mod gitlab;
 mod json;
+mod junit;
+mod markdown;
 mod reference;
+mod sarif;
 mod site_text;
 mod summary;
 mod terminal;
 
-use porchlight_checks::{Assessment, Comparison, Verdict};
+use std::collections::BTreeMap;
+
+use porchlight_checks::{Assessment, Comparison, Place, Verdict};
 
 pub use format::Format;
 pub use reference::{check_list, check_reference, explanation};
 pub use site_text::plain;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Report<'a> {
     /// What was scanned, as the user would name it.
@@ -22,11 +30,28 @@ pub struct Report<'a> {
     /// Only from the gate and the proxy.
     pub comparison: Option<&'a Comparison>,
     pub min_score: Option<f64>,
+    /// The target's name in the config, which keeps the alerts of a repository's sites apart.
+    pub name: Option<&'a str>,
+    /// The file that a page or document was served from, relative to the repository.
+    pub built_files: Option<&'a BTreeMap<Place, String>>,
+    /// The file that alerts point at when no built file is known, relative to the repository.
+    pub fallback_file: &'a str,
+    /// Values to leave out, should the site have echoed them.
+    pub secrets: &'a [String],
 }
 
 impl<'a> Report<'a> {
     pub fn new(target: &'a str, assessment: &'a Assessment, comparison: Option<&'a Comparison>) -> Self {
-        Self { target, assessment, comparison, min_score: None }
+        Self {
+            target,
+            assessment,
+            comparison,
+            min_score: None,
+            name: None,
+            built_files: None,
+            fallback_file: "porchlight.toml",
+            secrets: &[],
+        }
     }
 
     /// The comparison's verdict, or for a plain scan whether there was a site to judge; and the minimum score's.

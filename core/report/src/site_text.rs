@@ -12,6 +12,29 @@ pub fn plain(text: &str) -> String {
     text.chars().map(harmless).collect::<String>().replace("##[", "## [").replace("##vso[", "## vso[")
 }
 
+/// At most `chars` characters, the last of them an ellipsis if any were cut.
+pub(crate) fn shortened(text: &str, chars: usize) -> String {
+    match text.chars().nth(chars) {
+        Some(_) => text.chars().take(chars.saturating_sub(1)).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}
+
+/// For an element's text or an attribute in double quotes, in XML and in HTML.
+pub(crate) fn markup(text: &str) -> String {
+    maud::html! { (text) }.into_string()
+}
+
+/// Removes each secret from a finished report, however its format spelled it.
+pub(crate) fn without_secrets(report: String, secrets: &[String]) -> String {
+    let in_json = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"");
+    let spellings = secrets.iter().filter(|secret| !secret.is_empty()).flat_map(|secret| {
+        let in_sarif = in_json(&crate::sarif::literal(secret));
+        [secret.clone(), in_json(secret), in_sarif, markup(secret), crate::github::data(secret)]
+    });
+    spellings.fold(report, |report, spelling| report.replace(&spelling, "redacted"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

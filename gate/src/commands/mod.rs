@@ -2,6 +2,7 @@
 
 mod gate;
 mod record;
+mod repository;
 
 use porchlight_checks::Render;
 use porchlight_report::{Format, Report};
@@ -77,7 +78,13 @@ impl OutputArgs {
         self.output.is_some() || !self.also.is_empty() || self.format != Format::Text
     }
 
-    fn finish(&self, mut report: Report<'_>, job: &Job, secrets: &[String]) -> Result<Exit, Failure> {
+    fn finish(&self, report: Report<'_>, job: &Job, secrets: &[String]) -> Result<Exit, Failure> {
+        let repository = repository::Repository::here();
+        let (built_files, fallback_file) = (repository.built_files(job, &report), repository.fallback_file(job));
+        let mut report = report;
+        (report.name, report.secrets) = (job.name.as_deref(), secrets);
+        report.built_files = Some(&built_files);
+        report.fallback_file = fallback_file.as_deref().unwrap_or(report.fallback_file);
         report.min_score = self.min_score.or(job.config.min_score);
         output::write_reports(&report, self, secrets)?;
         Ok(report.verdict().into())
