@@ -11,6 +11,7 @@ pub(crate) const ROBOTS_BYTES: usize = 500 * 1024;
 
 pub(crate) const HTML_DEPTH: usize = 512;
 pub(crate) const HTML_NODES: usize = 1_000_000;
+pub(crate) const HTML_ATTRIBUTES: usize = 1_000;
 pub(crate) const XML_DEPTH: usize = 64;
 
 /// What `--max-pages all` means.

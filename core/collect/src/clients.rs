@@ -30,6 +30,7 @@ pub(crate) struct Clients {
 impl Clients {
     pub fn new(scope: &Scope) -> Self {
         // Pingora installs the same provider, so whichever comes second finds it there.
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but one provider keeps the build simple")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let is_local = scope.kind() != TargetKind::Remote;
         Self { target: scope.target().clone(), is_local, for_target: OnceLock::new(), for_others: OnceLock::new() }

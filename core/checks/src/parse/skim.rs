@@ -58,6 +58,19 @@ impl Skim {
     }
 }
 
+/// The largest number of attributes on one start tag. Unlike a tree builder, this pass takes linear time.
+pub(crate) fn most_attributes(html: &str) -> usize {
+    let most = Cell::new(0);
+    let settings = Settings::new().with_strict(false).append_element_content_handler(element!("*", |element| {
+        most.set(most.get().max(element.attributes().len()));
+        Ok(())
+    }));
+    let mut rewriter = HtmlRewriter::new(settings, |_: &[u8]| {});
+    // A tag that the page leaves open is counted too.
+    let _ = [html, "'\">'>"].iter().try_for_each(|part| rewriter.write(part.as_bytes())).and_then(|()| rewriter.end());
+    most.get()
+}
+
 /// Whether a body is an HTML page, whatever its label says.
 pub(crate) fn looks_like_html(body: &[u8]) -> bool {
     let start = String::from_utf8_lossy(&body[..body.len().min(2048)]).to_ascii_lowercase();

@@ -43,6 +43,9 @@ pub(crate) struct Element<'a> {
 
 impl Dom {
     pub fn parse(html: &str) -> Result<Self, Cause> {
+        if has_crowded_tag(html) {
+            return Err(Cause::ParserLimit(format!("an element has more than {} attributes", limits::HTML_ATTRIBUTES)));
+        }
         // Scripting is on, as in a browser: an unclosed tag inside `noscript` must not swallow the page.
         let mut parser = html5ever::parse_document(Document::default(), html5ever::ParseOpts::default());
         let mut rest = html;
@@ -163,6 +166,13 @@ impl Dom {
     }
 }
 
+/// The tokenizer compares each attribute with all before it, inside one tag, where no limit between chunks can reach.
+/// A small page cannot hold enough of them to matter.
+fn has_crowded_tag(html: &str) -> bool {
+    const SMALL_PAGE_BYTES: usize = 64 * 1024;
+    html.len() > SMALL_PAGE_BYTES && crate::parse::skim::most_attributes(html) > limits::HTML_ATTRIBUTES
+}
+
 fn template_contents<'a>(node: &NodeRef<'a>) -> Option<NodeRef<'a>> {
     let contents = node.element_ref()?.template_contents?;
     node.tree.get(&contents)
@@ -271,6 +281,12 @@ mod tests {
         assert_eq!(dom.text(), "One two three\nfour\nfive");
         assert_eq!(dom.named("ul").next().unwrap().text(), "four\nfive");
         assert_eq!(dom.runs().map(|(_, words)| words).collect::<String>().trim_end(), dom.text());
+    }
+
+    #[test]
+    fn a_tag_with_endless_attributes_is_refused_early() {
+        let attributes: String = (0..200_000).map(|n| format!(" a{n}='>'")).collect();
+        assert!(matches!(Dom::parse(&format!("<p{attributes}>")), Err(Cause::ParserLimit(_))));
     }
 
     #[test]
