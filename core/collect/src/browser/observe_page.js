@@ -12,11 +12,14 @@
   const now = performance.now.bind(performance);
 
   // It would announce the machine on the local network.
-  delete window.RTCPeerConnection;
-  delete window.webkitRTCPeerConnection;
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
 
+  /** @typedef {{name?: unknown, description?: unknown, execute?: unknown, inputSchema?: unknown} | undefined} Offered */
+  /** @type {Set<{name: string, on_navigator: boolean}>} */
   const tools = new Set();
+  /** @type {(value: unknown, length: number) => string} */
   const text = (value, length) => (value == null ? "" : String(value).slice(0, length).toWellFormed());
+  /** @param {Offered} tool */
   const schemaOf = (tool) => {
     if (tool?.inputSchema === undefined) return null;
     try {
@@ -26,10 +29,11 @@
       return "";
     }
   };
+  /** @param {boolean} onNavigator */
   const standIn = (onNavigator) => {
     const own = () => [...tools].filter((tool) => tool.on_navigator === onNavigator);
-    const api = new EventTarget();
-    api.registerTool = (tool, options) => {
+    /** @type {(tool: Offered, options?: {signal?: AbortSignal}) => Promise<void>} */
+    const registerTool = (tool, options) => {
       if (options?.signal?.aborted || tools.size >= MAX_TOOLS) return Promise.resolve();
       const name = text(tool?.name, 256);
       const record = {
@@ -44,15 +48,18 @@
       options?.signal?.addEventListener("abort", () => tools.delete(record));
       return Promise.resolve();
     };
-    if (onNavigator) {
-      api.unregisterTool = (name) => own().forEach((tool) => tool.name === name && tools.delete(tool));
-      api.clearContext = () => own().forEach((tool) => tools.delete(tool));
-      api.provideContext = (context) => {
-        api.clearContext();
-        for (const tool of context?.tools ?? []) api.registerTool(tool);
-      };
-    }
-    return api;
+    const clearContext = () => own().forEach((tool) => tools.delete(tool));
+    const earlyDrafts = {
+      /** @param {string} name */
+      unregisterTool: (name) => own().forEach((tool) => tool.name === name && tools.delete(tool)),
+      clearContext,
+      /** @param {{tools?: Offered[]} | undefined} context */
+      provideContext: (context) => {
+        clearContext();
+        for (const tool of context?.tools ?? []) registerTool(tool);
+      },
+    };
+    return Object.assign(new EventTarget(), { registerTool }, onNavigator ? earlyDrafts : {});
   };
   for (const holder of [document, navigator]) {
     const api = standIn(holder === navigator);
@@ -66,10 +73,11 @@
   new MutationObserver(() => (changedAt = now())).observe(document, { childList: true, characterData: true, subtree: true });
 
   // Only timers set while the page loads are waited for: one that sets itself again would never end.
+  /** @type {Map<number | undefined, number>} */
   const timers = new Map();
   window.setTimeout = (handler, delay, ...rest) => {
     const timer = later(handler, delay, ...rest);
-    if (delay <= PATIENCE_MS && now() < loadedAt + 50 && timers.size < 1000) timers.set(timer, now() + Number(delay));
+    if (Number(delay) <= PATIENCE_MS && now() < loadedAt + 50 && timers.size < 1000) timers.set(timer, now() + Number(delay));
     return timer;
   };
   window.clearTimeout = (timer) => {

@@ -1,44 +1,56 @@
 // The page as it is shown: its markup with shadow roots flattened and `hidden` on what style sheets hide, and the
 // markup of whatever covers its content.
+/** @param {number} maxChars */
 (maxChars) => {
   const MAX_DEPTH = 500;
+  /** @param {string} list */
   const words = (list) => new Set(list.split(" "));
   const VOID = words("area base br col embed hr img input link meta source track wbr");
   const EMPTIED = words("style noscript iframe template noembed noframes xmp plaintext");
   // Their computed style says nothing about whether they count.
   const NEVER_DRAWN = words("head title base meta link script style area option optgroup source track desc defs symbol");
   const FRAME = words("nav header footer aside");
+  /** @type {Record<string, string>} */
   const ENTITIES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
+  /** @param {string} text */
   const escaped = (text) => text.replace(/[&<"]/g, (character) => ENTITIES[character]);
   // A form's fields shadow its properties: with <input name="attributes">, `form.attributes` is that field.
-  const getter = (type, name) => {
-    const { get } = Object.getOwnPropertyDescriptor(type.prototype, name);
-    return (node) => get.call(node);
-  };
-  const [attributesOf, nameOf, shadowOf] = ["attributes", "localName", "shadowRoot"].map((name) => getter(Element, name));
-  const [childrenOf, parentOf] = ["childNodes", "parentNode"].map((name) => getter(Node, name));
+  /** @type {<T extends Node, K extends keyof T>(prototype: T, name: K) => (node: T) => T[K]} */
+  const getter = (prototype, name) => (node) => Reflect.get(prototype, name, node);
+  const attributesOf = getter(Element.prototype, "attributes");
+  const nameOf = getter(Element.prototype, "localName");
+  const shadowOf = getter(Element.prototype, "shadowRoot");
+  const childrenOf = getter(Node.prototype, "childNodes");
+  const parentOf = getter(Node.prototype, "parentNode");
 
+  /** @param {Element} element */
   const shownChildren = (element) => {
     const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
     return assigned.length ? assigned : childrenOf(shadowOf(element) ?? element);
   };
 
   // Half a surrogate pair cannot be sent as JSON, here or in the accessibility tree, so it is mended in the page.
+  /** @param {Attr | Text} node */
   const mended = (node) => {
-    if (!node.nodeValue.isWellFormed()) node.nodeValue = node.nodeValue.toWellFormed();
-    return node.nodeValue;
+    const value = (node.nodeValue ?? "").toWellFormed();
+    if (value !== node.nodeValue) node.nodeValue = value;
+    return value;
   };
 
+  /** @param {Iterable<Element>} roots */
   const serialise = (roots) => {
+    /** @type {string[]} */
     const parts = [];
     let chars = 0;
     let textChars = 0;
     let frameChars = 0;
+    /** @param {string} part */
     const write = (part) => {
       if ((chars += part.length) > maxChars) throw new RangeError();
       return parts.push(part) - 1;
     };
     // Returns whether anything of the element is visible: a child can undo `visibility: hidden`.
+    /** @type {(element: Element, depth: number, isRemoved: boolean) => boolean} */
     const visit = (element, depth, isRemoved) => {
       if (depth > MAX_DEPTH) throw new RangeError();
       const name = nameOf(element);
@@ -55,7 +67,7 @@
       const mark = write("");
       write(">");
       if (name === "script") {
-        if (/json/i.test(element.type)) write(element.textContent.toWellFormed().replaceAll("<", "\\u003c"));
+        if (/json/i.test(element.getAttribute("type") ?? "")) write(element.textContent.toWellFormed().replaceAll("<", "\\u003c"));
       } else if (!EMPTIED.has(name) && !VOID.has(name)) {
         for (const child of shownChildren(element)) {
           if (child instanceof Element) {
@@ -75,6 +87,7 @@
     return { markup: parts.join(""), textChars, contentChars: textChars - frameChars };
   };
 
+  /** @param {Node | null} node */
   const lineage = function* (node) {
     for (; node; node = node instanceof ShadowRoot ? node.host : parentOf(node)) {
       if (node instanceof Element && node !== document.body && node !== document.documentElement) yield node;
@@ -82,12 +95,14 @@
   };
 
   // The fixed layers that take the clicks at nearly every point of the window, with content beneath them.
+  /** @param {number} pageChars */
   const overlay = (pageChars) => {
     const STEPS = 14;
     const MAX_CANDIDATES = 3000;
     const layers = new Map();
     let covered = 0;
     let hasContentBeneath = false;
+    /** @param {Element} element */
     const isLayer = (element) => {
       if (!layers.has(element)) {
         const isModal = element.localName === "dialog" && element.matches(":modal");
@@ -99,10 +114,12 @@
     const hit = new Set();
     for (let step = 0; step < STEPS * STEPS; step++) {
       // From edge to edge, where the bars with a backdrop's buttons are.
+      /** @type {(index: number, length: number) => number} */
       const along = (index, length) => 5 + (index * (length - 10)) / (STEPS - 1);
-      const x = along(step % STEPS, visualViewport.width);
-      const y = along(Math.floor(step / STEPS), visualViewport.height);
-      let [topmost, ...beneath] = document.elementsFromPoint(x, y);
+      const x = along(step % STEPS, visualViewport?.width ?? innerWidth);
+      const y = along(Math.floor(step / STEPS), visualViewport?.height ?? innerHeight);
+      const [first, ...beneath] = document.elementsFromPoint(x, y);
+      let topmost = first;
       for (let inner; topmost && (inner = shadowOf(topmost)?.elementFromPoint(x, y)) && inner !== topmost; ) topmost = inner;
       const layer = [...lineage(topmost)].findLast(isLayer);
       if (!layer) continue;

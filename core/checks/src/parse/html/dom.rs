@@ -43,15 +43,20 @@ pub(crate) struct Element<'a> {
 
 impl Dom {
     pub fn parse(html: &str) -> Result<Self, Cause> {
-        if has_crowded_tag(html) {
-            return Err(Cause::ParserLimit(format!("an element has more than {} attributes", limits::HTML_ATTRIBUTES)));
-        }
         // Scripting is on, as in a browser: an unclosed tag inside `noscript` must not swallow the page.
         let mut parser = html5ever::parse_document(Document::default(), html5ever::ParseOpts::default());
-        let mut rest = html;
+        let (mut rest, mut has_counted_attributes) = (html, false);
         while !rest.is_empty() {
             let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
+            let nodes = parser.tokenizer.sink.sink.tree.len();
             parser.process(chunk.into());
+            // A whole chunk without a new node lies inside one long text, or one long tag.
+            if parser.tokenizer.sink.sink.tree.len() == nodes
+                && !after.is_empty()
+                && !std::mem::replace(&mut has_counted_attributes, true)
+            {
+                refuse_crowded_tags(html)?;
+            }
             within_limits(&parser.tokenizer.sink.sink)?;
             rest = after;
         }
@@ -167,10 +172,11 @@ impl Dom {
 }
 
 /// The tokenizer compares each attribute with all before it, inside one tag, where no limit between chunks can reach.
-/// A small page cannot hold enough of them to matter.
-fn has_crowded_tag(html: &str) -> bool {
-    const SMALL_PAGE_BYTES: usize = 64 * 1024;
-    html.len() > SMALL_PAGE_BYTES && crate::parse::skim::most_attributes(html) > limits::HTML_ATTRIBUTES
+fn refuse_crowded_tags(html: &str) -> Result<(), Cause> {
+    if crate::parse::skim::most_attributes(html) > limits::HTML_ATTRIBUTES {
+        return Err(Cause::ParserLimit(format!("an element has more than {} attributes", limits::HTML_ATTRIBUTES)));
+    }
+    Ok(())
 }
 
 fn template_contents<'a>(node: &NodeRef<'a>) -> Option<NodeRef<'a>> {
@@ -285,7 +291,7 @@ mod tests {
 
     #[test]
     fn a_tag_with_endless_attributes_is_refused_early() {
-        let attributes: String = (0..200_000).map(|n| format!(" a{n}='>'")).collect();
+        let attributes: String = (0..50_000).map(|n| format!(" a{n}='>'")).collect();
         assert!(matches!(Dom::parse(&format!("<p{attributes}>")), Err(Cause::ParserLimit(_))));
     }
 
