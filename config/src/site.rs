@@ -76,6 +76,8 @@ pub struct SiteConfig {
     crawlers: BTreeMap<Crawler, Access>,
     /// Failures that do not fail the gate, for a reason and for a time.
     waive: Vec<Waive>,
+    /// How `logs` and the proxy recognise and verify AI agents.
+    pub traffic: porchlight_traffic::TrafficConfig,
     /// The sites of a monorepo, by name. Each takes the keys above, and inherits those that it does not set.
     pub targets: BTreeMap<String, SiteConfig>,
 }
@@ -137,6 +139,7 @@ impl SiteConfig {
             levels: shared.levels.into_iter().chain(own.levels).collect(),
             crawlers: shared.crawlers.into_iter().chain(own.crawlers).collect(),
             waive: [shared.waive, own.waive].concat(),
+            traffic: shared.traffic,
             targets: BTreeMap::new(),
         })
     }

@@ -62,6 +62,8 @@ pub enum Command {
         #[arg(long = "check", value_name = "ID", value_parser = check)]
         checks: Vec<&'static Check>,
     },
+    /// Count the AI agents in access logs: who came, whether they were genuine, and what they got
+    Logs(crate::commands::logs::LogsArgs),
     /// List every check
     Checks {
         #[arg(long, default_value = "text", value_parser = PossibleValuesParser::new(["text", "json"]).try_map(|name| name.parse::<Format>()))]
@@ -193,7 +195,7 @@ fn check(id: &str) -> Result<&'static Check, String> {
     })
 }
 
-fn dns_server(text: &str) -> Result<SocketAddr, String> {
+pub fn dns_server(text: &str) -> Result<SocketAddr, String> {
     let with_port = text.parse().or_else(|_| text.parse::<IpAddr>().map(|address| SocketAddr::new(address, 53)));
     with_port.map_err(|_| "give an IP address, with a port if it is not 53".to_owned())
 }

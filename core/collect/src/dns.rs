@@ -56,6 +56,17 @@ impl Dns {
         Ok(answer)
     }
 
+    /// `None` if no server gave an answer, which differs from an answer that there are no records.
+    pub async fn records(&self, name: Name, record_type: RecordType) -> Option<Vec<RData>> {
+        let pool = self.pool.get_or_init(|| self.connect()).as_ref().ok()?;
+        let request = DnsRequest::from_query(Query::query(name, record_type), DnsRequestOptions::default());
+        match pool.send(request).first_answer().await {
+            Ok(response) => Some(response.answers.iter().map(|record| record.data.clone()).collect()),
+            Err(NetError::Dns(DnsError::NoRecordsFound(_))) => Some(Vec::new()),
+            Err(_) => None,
+        }
+    }
+
     fn connect(&self) -> Result<NameServerPool<TokioRuntimeProvider>, String> {
         let servers = match self.server {
             Some(address) => {

@@ -1,6 +1,7 @@
 //! One function for each command.
 
 mod gate;
+pub mod logs;
 mod record;
 mod repository;
 
@@ -33,6 +34,7 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         Command::Accept { site, baseline, checks } => {
             each_job(&site, baseline.is_some(), async |job| record::accept(&job, baseline.clone(), &checks).await).await
         }
+        Command::Logs(args) => logs::run(args).await,
         Command::Checks { format } => print(porchlight_report::check_list(format)),
         Command::Explain { check } => print(porchlight_report::explanation(check)),
     }

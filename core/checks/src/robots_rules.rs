@@ -1,0 +1,23 @@
+//! A site's robots.txt, for holding real requests to it.
+
+use crate::Evidence;
+use crate::parse::robots::Robots;
+
+#[derive(Clone, Debug, Default)]
+pub struct RobotsRules(Robots);
+
+impl RobotsRules {
+    pub fn parse(text: &str) -> Self {
+        Self(Robots::parse(text))
+    }
+
+    /// `None` if the scan could not read the file. A site without one allows everything.
+    pub fn of(evidence: &Evidence) -> Option<Self> {
+        Some(Self(evidence.robots().ok()?.cloned().unwrap_or_default()))
+    }
+
+    /// The `Disallow` pattern that closes a path and query to an agent, if one does.
+    pub fn closing_pattern(&self, token: &str, target: &str) -> Option<&str> {
+        self.0.deciding_rule(token, target).filter(|rule| !rule.allow).map(|rule| rule.pattern.as_str())
+    }
+}

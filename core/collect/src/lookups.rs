@@ -1,0 +1,166 @@
+//! Looks up what verifying an agent needs: key directories, address lists and reverse DNS.
+//!
+//! A visitor names its own key directory, so every host here must be public.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use hickory_resolver::proto::rr::{Name, RData, RecordType};
+use porchlight_checks::{Scope, TargetKind, is_reserved_name};
+use porchlight_traffic::{Found, Need};
+use reqwest::header::{CACHE_CONTROL, LOCATION, USER_AGENT};
+use reqwest::{Response, StatusCode};
+use url::Url;
+
+use crate::clients::Clients;
+use crate::dns::Dns;
+
+const TIMEOUT: Duration = Duration::from_secs(8);
+const DIRECTORY_BYTES: usize = 64 << 10;
+const LIST_BYTES: usize = 1 << 20;
+const LIST_REDIRECTS: usize = 3;
+const NAMES_TRIED: usize = 4;
+
+pub struct Lookups {
+    dns: Dns,
+}
+
+impl Lookups {
+    /// Reverse DNS goes to `resolver`, or else to the system's.
+    pub fn new(resolver: Option<SocketAddr>) -> Self {
+        Self { dns: Dns::new(resolver, false) }
+    }
+
+    pub async fn answer(&self, need: &Need) -> Found {
+        let lookup = async {
+            match need {
+                Need::Keys(url) => fetch(url, 0, DIRECTORY_BYTES).await,
+                Need::Ranges(url) => fetch(url, LIST_REDIRECTS, LIST_BYTES).await,
+                Need::Host(address, domains) => self.is_named_under(*address, domains).await.map(Found::Host),
+            }
+        };
+        tokio::time::timeout(TIMEOUT, lookup).await.ok().flatten().unwrap_or(Found::Failure)
+    }
+
+    /// Whoever holds an address chooses its name, so the name must lead back to the address.
+    async fn is_named_under(&self, address: IpAddr, domains: &[String]) -> Option<bool> {
+        let is_under = |name: &Name| {
+            domains.iter().filter_map(|domain| Name::from_ascii(domain).ok()).any(|domain| domain.zone_of(name))
+        };
+        let pointers = self.dns.records(address.into(), RecordType::PTR).await?;
+        let names = pointers.into_iter().filter_map(|record| match record {
+            RData::PTR(name) => Some(name.0),
+            _ => None,
+        });
+        for name in names.filter(is_under).filter(|name| !is_reserved_name(&name.to_ascii())).take(NAMES_TRIED) {
+            let records =
+                self.dns.records(name, if address.is_ipv4() { RecordType::A } else { RecordType::AAAA }).await?;
+            if records.iter().any(|record| record.ip_addr() == Some(address)) {
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+}
+
+async fn fetch(url: &Url, redirects: usize, max_bytes: usize) -> Option<Found> {
+    // With a target that no host can be, every URL is another's. The clients pin DNS answers, so they are not kept.
+    let clients = Clients::new(&Scope::new(&"https://nowhere.invalid".parse().ok()?, TargetKind::Remote, None));
+    let mut url = url.clone();
+    for _ in 0..=redirects {
+        clients.check_other(&url).ok().filter(|()| url.scheme() == "https")?;
+        let request = clients.for_url(&url).ok()?.get(url.clone());
+        let response =
+            request.header(USER_AGENT, concat!("Porchlight/", env!("CARGO_PKG_VERSION"))).send().await.ok()?;
+        if !response.status().is_redirection() {
+            return read(response, max_bytes).await;
+        }
+        url = url.join(response.headers().get(LOCATION)?.to_str().ok()?).ok()?;
+    }
+    None
+}
+
+async fn read(mut response: Response, max_bytes: usize) -> Option<Found> {
+    if response.status() != StatusCode::OK {
+        return None;
+    }
+    let caching = response.headers().get(CACHE_CONTROL).and_then(|value| value.to_str().ok()).unwrap_or("");
+    let lifetimes = caching.split(',').filter_map(|directive| match directive.trim() {
+        "no-store" | "no-cache" => Some(0),
+        other => other.strip_prefix("max-age=")?.parse().ok(),
+    });
+    let max_age_seconds = lifetimes.min();
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.ok()? {
+        if body.len() + chunk.len() > max_bytes {
+            return None;
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Some(Found::Document { body, max_age_seconds })
+}
+
+#[cfg(test)]
+mod tests {
+    use hickory_resolver::proto::op::{Message, ResponseCode};
+    use hickory_resolver::proto::rr::Record;
+    use hickory_resolver::proto::rr::rdata::{A, PTR};
+    use tokio::net::UdpSocket;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_key_directory_on_a_private_address_is_never_contacted() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        for host in ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"] {
+            let url = format!("https://{host}:{}/keys", listener.local_addr().unwrap().port());
+            assert!(matches!(Lookups::new(None).answer(&Need::Keys(url.parse().unwrap())).await, Found::Failure));
+            assert!(listener.accept().is_err(), "{host}");
+        }
+    }
+
+    #[tokio::test]
+    async fn only_a_whole_200_within_its_limit_is_a_document() {
+        let answer = |status: u16| {
+            let response = http::Response::builder().status(status).header("cache-control", "public, max-age=600");
+            Response::from(response.body("12345").unwrap())
+        };
+        assert!(matches!(read(answer(200), 5).await, Some(Found::Document { max_age_seconds: Some(600), .. })));
+        assert!(read(answer(200), 4).await.is_none() && read(answer(206), 5).await.is_none());
+    }
+
+    async fn serve_dns(socket: UdpSocket) {
+        let mut buffer = [0; 1024];
+        while let Ok((length, peer)) = socket.recv_from(&mut buffer).await {
+            let query = Message::from_vec(&buffer[..length]).unwrap();
+            let mut reply = Message::response(query.metadata.id, query.metadata.op_code);
+            let name = query.queries[0].name().clone();
+            let pointer = |name| Some(RData::PTR(PTR(Name::from_ascii(name).unwrap())));
+            let record = match name.to_ascii().to_lowercase().split('.').next().unwrap() {
+                "1" | "2" => pointer("a.crawl.example.org."),
+                "3" => pointer("b.notcrawl.example.org."),
+                "a" => Some(RData::A(A::new(192, 0, 2, 1))),
+                "b" => Some(RData::A(A::new(192, 0, 2, 3))),
+                other => {
+                    reply.metadata.response_code =
+                        if other == "4" { ResponseCode::NXDomain } else { ResponseCode::ServFail };
+                    None
+                }
+            };
+            reply.add_queries(query.queries).add_answers(record.map(|data| Record::from_rdata(name, 60, data)));
+            socket.send_to(&reply.to_vec().unwrap(), peer).await.unwrap();
+        }
+    }
+
+    #[tokio::test]
+    async fn a_name_counts_only_if_it_leads_back_to_the_address() {
+        let socket = UdpSocket::bind("127.0.0.1:0").await.unwrap();
+        let lookups = Lookups::new(socket.local_addr().ok());
+        tokio::spawn(serve_dns(socket));
+        for (host, expected) in [(1, Some(true)), (2, Some(false)), (3, Some(false)), (4, Some(false)), (5, None)] {
+            let found = lookups.is_named_under([192, 0, 2, host].into(), &["crawl.example.org".to_owned()]).await;
+            assert_eq!(found, expected, "{host}");
+        }
+    }
+}

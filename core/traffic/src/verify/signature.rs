@@ -1,0 +1,124 @@
+//! HTTP message signatures (RFC 9421), and what Web Bot Auth asks of them.
+
+use sfv::{Dictionary, FieldType, InnerList, Item, ListEntry, Parser};
+use url::Url;
+
+use super::directory_of;
+
+const MAX_SIGNATURES: usize = 4;
+const MAX_COMPONENTS: usize = 32;
+const SKEW_SECONDS: i64 = 60;
+pub(super) const MAX_LIFETIME_SECONDS: i64 = 86_400;
+
+/// A request as the client sent it, before any rewriting.
+#[derive(Clone, Debug, Default)]
+pub struct SignedRequest {
+    pub method: String,
+    pub scheme: String,
+    /// One that this site serves: a signature for another could be a replay.
+    pub authority: String,
+    /// The path with its query.
+    pub target: String,
+    /// Names in lower case.
+    pub headers: Vec<(String, String)>,
+}
+
+pub(super) struct Signature {
+    pub directory: Url,
+    pub key_id: String,
+    pub algorithm: Option<String>,
+    pub base: String,
+    pub bytes: Vec<u8>,
+}
+
+impl SignedRequest {
+    /// Each signature tagged for Web Bot Auth; `None` for one that breaks its rules or is out of date.
+    pub(super) fn signatures(&self, at_seconds: i64, max_lifetime: i64) -> Vec<Option<Signature>> {
+        let (Some(inputs), Some(values)) = (self.dictionary("signature-input"), self.dictionary("signature")) else {
+            return vec![None];
+        };
+        let tagged = inputs.iter().filter_map(|(label, input)| match input {
+            ListEntry::InnerList(input) if text(input, "tag") == Some("web-bot-auth") => Some((label, input)),
+            _ => None,
+        });
+        let read = |input: &InnerList, value: &ListEntry| {
+            let time = |name: &str| input.params.get(name)?.as_integer().map(i64::from);
+            let (created, expires) = (time("created")?, time("expires")?);
+            let is_current = (created - SKEW_SECONDS..=expires + SKEW_SECONDS).contains(&at_seconds);
+            let names_site = covered(input, "@authority").or(covered(input, "@target-uri")).is_some();
+            if !is_current || !names_site || !(0..=max_lifetime).contains(&(expires - created)) {
+                return None;
+            }
+            Some(Signature {
+                directory: self.directory(covered(input, "signature-agent")?)?,
+                key_id: text(input, "keyid")?.to_owned(),
+                algorithm: text(input, "alg").map(str::to_owned),
+                base: self.base(input)?,
+                bytes: item(value)?.bare_item.as_byte_sequence()?.to_vec(),
+            })
+        };
+        tagged.take(MAX_SIGNATURES).map(|(label, input)| read(input, values.get(label)?)).collect()
+    }
+
+    /// From the member that the signature covers, never another.
+    fn directory(&self, component: &Item) -> Option<Url> {
+        let member: Item = Parser::new(&self.component(component)?).parse().ok()?;
+        directory_of(member.bare_item.as_string()?.as_str())
+    }
+
+    pub(super) fn base(&self, input: &InnerList) -> Option<String> {
+        let mut base = String::new();
+        for (index, component) in input.items.iter().enumerate() {
+            if index >= MAX_COMPONENTS || input.items[..index].contains(component) {
+                return None;
+            }
+            base += &format!("{}: {}\n", component.serialize(), self.component(component)?);
+        }
+        Some(format!("{base}\"@signature-params\": {}", vec![ListEntry::from(input.clone())].serialize()?))
+    }
+
+    fn component(&self, component: &Item) -> Option<String> {
+        let name = component.bare_item.as_string()?.as_str();
+        if !component.params.is_empty() {
+            let key = component.params.get("key").filter(|_| component.params.len() == 1)?.as_string()?;
+            return vec![self.dictionary(name)?.get(key.as_str())?.clone()].serialize();
+        }
+        let (path, query) = self.target.split_once('?').unwrap_or((&self.target, ""));
+        let default_port = if self.scheme == "http" { ":80" } else { ":443" };
+        let authority = self.authority.strip_suffix(default_port).unwrap_or(&self.authority).to_ascii_lowercase();
+        Some(match name {
+            "@method" => self.method.clone(),
+            "@scheme" => self.scheme.clone(),
+            "@authority" => authority,
+            "@target-uri" => format!("{}://{authority}{}", self.scheme, self.target),
+            "@request-target" => self.target.clone(),
+            "@path" => path.to_owned(),
+            "@query" => format!("?{query}"),
+            _ => self.header(name)?,
+        })
+    }
+
+    fn header(&self, name: &str) -> Option<String> {
+        let values: Vec<&str> = self.headers.iter().filter(|own| own.0 == name).map(|own| own.1.trim()).collect();
+        (!values.is_empty()).then(|| values.join(", "))
+    }
+
+    pub(super) fn dictionary(&self, name: &str) -> Option<Dictionary> {
+        Parser::new(&self.header(name)?).parse().ok()
+    }
+}
+
+pub(super) fn item(entry: &ListEntry) -> Option<&Item> {
+    match entry {
+        ListEntry::Item(item) => Some(item),
+        ListEntry::InnerList(_) => None,
+    }
+}
+
+fn text<'a>(input: &'a InnerList, parameter: &str) -> Option<&'a str> {
+    Some(input.params.get(parameter)?.as_string()?.as_str())
+}
+
+fn covered<'a>(input: &'a InnerList, name: &str) -> Option<&'a Item> {
+    input.items.iter().find(|component| component.bare_item.as_string().is_some_and(|own| own.as_str() == name))
+}

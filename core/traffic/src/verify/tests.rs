@@ -1,0 +1,193 @@
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use ring::signature::{Ed25519KeyPair, KeyPair};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::Visitor;
+
+const NOW: i64 = 1_800_000_000;
+const NOW_MS: i64 = NOW * 1000;
+
+fn claim<'a>(verifier: &Verifier, user_agent: &'a str, address: &str, signed: Option<&'a SignedRequest>) -> Claim<'a> {
+    let header = |name| match name {
+        "user-agent" => Some(user_agent.as_bytes()),
+        _ => signed?.headers.iter().find(|own| own.0 == name).map(|own| own.1.as_bytes()),
+    };
+    let Visitor::Agent(agent) = verifier.agents.identify("/", header) else { panic!("{user_agent}") };
+    Claim { agent, user_agent, at_ms: NOW_MS, address: address.parse().ok(), is_relayed: false, signed }
+}
+
+fn settle(verifier: &mut Verifier, claim: &Claim<'_>, now_ms: i64, answer: impl Fn(&Need) -> Found) -> Proof {
+    loop {
+        match verifier.judge(claim, now_ms) {
+            Ok(judgement) => return judgement.proof,
+            Err(need) => verifier.learn(need.clone(), answer(&need), now_ms),
+        }
+    }
+}
+
+fn document(body: &Value) -> Found {
+    Found::Document { body: body.to_string().into_bytes(), max_age_seconds: None }
+}
+
+fn key(seed: u8) -> (Ed25519KeyPair, Value) {
+    let pair = Ed25519KeyPair::from_seed_unchecked(&[seed; 32]).unwrap();
+    let jwk = json!({"kty": "OKP", "crv": "Ed25519", "x": BASE64_URL_SAFE_NO_PAD.encode(pair.public_key())});
+    (pair, jwk)
+}
+
+/// `edit` changes the signature base before it is signed.
+fn signed(signer: &str, seed: u8, edit: (&str, &str)) -> SignedRequest {
+    let (pair, jwk) = key(seed);
+    let base = format!(
+        "\"@authority\": shop.example\n\"signature-agent\": \"{signer}\"\n\"@signature-params\": \
+         (\"@authority\" \"signature-agent\");created={NOW};expires={};keyid=\"{}\";tag=\"web-bot-auth\"",
+        NOW + 300,
+        Key::of(&jwk).unwrap().id
+    )
+    .replace(edit.0, edit.1);
+    let headers = [
+        ("signature-agent", format!("\"{signer}\"")),
+        ("signature-input", format!("s={}", base.rsplit_once("params\": ").unwrap().1)),
+        ("signature", format!("s=:{}:", BASE64_STANDARD.encode(pair.sign(base.as_bytes())))),
+    ];
+    let headers = headers.map(|(name, value)| (name.to_owned(), value)).into();
+    SignedRequest { authority: "Shop.example:443".to_owned(), headers, ..SignedRequest::default() }
+}
+
+#[test]
+fn a_signature_proves_only_its_own_operator() {
+    let (openai, other, browser, same) = ("https://chatgpt.com", "https://bot.example", "Mozilla/5.0", ("", ""));
+    #[rustfmt::skip]
+    let cases = [
+        ("its own name",       browser,     signed(openai, 1, same),                            Proof::Signature),
+        ("its operator's",     "GPTBot",    signed(openai, 1, same),                            Proof::Signature),
+        ("a stranger",         browser,     signed(other, 1, same),                             Proof::Signature),
+        ("a borrowed name",    "GPTBot",    signed(other, 1, same),                             Proof::NoPublicAddress),
+        ("another operator's", "ClaudeBot", signed(openai, 1, same),                            Proof::NoPublicAddress),
+        ("another site's",     browser,     signed(openai, 1, ("shop.", "blog.")),              Proof::WrongSignature),
+        ("another algorithm",  browser,     signed(openai, 1, (";tag", ";alg=\"hmac-sha256\";tag")), Proof::WrongSignature),
+        ("an unlisted key",    browser,     signed(openai, 2, same),                            Proof::UnknownKey),
+        ("expired",            browser,     signed(openai, 1, ("=1800000", "=1799999")),        Proof::UnusableSignature),
+        ("too long a life",    browser,     signed(openai, 1, ("expires=18", "expires=19")),    Proof::UnusableSignature),
+        ("agent not covered",  browser,     signed(openai, 1, (" \"signature-agent\")", ")")),  Proof::UnusableSignature),
+        ("plain HTTP",         browser,     signed("http://bot.example", 1, same),              Proof::UnusableSignature),
+        ("another tag",        browser,     signed(openai, 1, ("web-bot-auth", "other")),       Proof::NoMethod),
+    ];
+    for (name, user_agent, request, expected) in cases {
+        let mut verifier = Verifier::new(Arc::default(), true);
+        let claim = claim(&verifier, user_agent, "127.0.0.1", Some(&request));
+        assert_eq!(
+            settle(&mut verifier, &claim, NOW_MS, |_| document(&json!({"keys": [key(1).1]}))),
+            expected,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn keys_outlive_a_failed_fetch_but_not_their_removal() {
+    let (mut verifier, request) = (Verifier::new(Arc::default(), true), signed("https://chatgpt.com", 1, ("", "")));
+    let claim = claim(&verifier, "Mozilla/5.0", "", Some(&request));
+    let mut after = |hours: i64, keys: Option<Value>| {
+        settle(&mut verifier, &claim, NOW_MS + hours * HOUR_MS, |_| keys.as_ref().map_or(Found::Failure, document))
+    };
+    assert_eq!(after(0, None), Proof::LookupFailed);
+    assert_eq!(after(1, Some(json!({"keys": [key(1).1]}))), Proof::Signature);
+    assert_eq!(after(3, None), Proof::Signature);
+    assert_eq!(after(4, Some(json!({"keys": []}))), Proof::UnknownKey);
+}
+
+#[test]
+fn made_up_signers_cause_few_lookups_and_do_not_crowd_out_known_ones() {
+    let (mut verifier, mut lookups) = (Verifier::new(Arc::default(), true), 0);
+    for signer in (0..200).map(|number| format!("https://{number}.example")).chain(["https://chatgpt.com".into()]) {
+        let request = signed(&signer, 1, ("", ""));
+        if let Err(need) = verifier.judge(&claim(&verifier, "Mozilla/5.0", "", Some(&request)), NOW_MS) {
+            verifier.learn(need, Found::Failure, NOW_MS);
+            lookups += 1;
+        }
+    }
+    assert_eq!(lookups, 129);
+}
+
+#[test]
+fn forged_takes_evidence_and_anything_less_is_unverified() {
+    let list = json!({"prefixes": [{"ipv4Prefix": "20.1.2.0/24"}, {"ipv6Prefix": "2603:1::/32"}]});
+    let (listed, empty) = (Some(&list), json!({"prefixes": []}));
+    #[rustfmt::skip]
+    let cases = [
+        ("GPTBot",                      "20.1.2.255",      listed,       None,        Proof::AddressList),
+        ("GPTBot",                      "::ffff:20.1.2.3", listed,       None,        Proof::AddressList),
+        ("GPTBot",                      "2603:1::7",       listed,       None,        Proof::AddressList),
+        ("GPTBot",                      "20.1.3.0",        listed,       None,        Proof::WrongAddress),
+        ("GPTBot",                      "20.1.3.0",        None,         None,        Proof::LookupFailed),
+        ("GPTBot",                      "20.1.3.0",        Some(&empty), None,        Proof::LookupFailed),
+        ("GPTBot",                      "10.0.0.1",        listed,       None,        Proof::NoPublicAddress),
+        ("Googlebot",                   "20.1.3.0",        listed,       Some(true),  Proof::ReverseDns),
+        ("Googlebot",                   "20.1.3.0",        listed,       Some(false), Proof::WrongAddress),
+        ("Googlebot",                   "20.1.3.0",        listed,       None,        Proof::LookupFailed),
+        ("Claude-User (claude-code/2)", "20.1.3.0",        listed,       None,        Proof::OwnMachine),
+        ("Bytespider",                  "20.1.3.0",        listed,       None,        Proof::NoMethod),
+        ("Google-Extended",             "20.1.2.3",        listed,       None,        Proof::ControlToken),
+    ];
+    for (user_agent, address, list, host, expected) in cases {
+        let mut verifier = Verifier::new(Arc::default(), true);
+        let claim = claim(&verifier, user_agent, address, None);
+        let answer = |need: &Need| match need {
+            Need::Host(..) => host.map_or(Found::Failure, Found::Host),
+            _ => list.map_or(Found::Failure, document),
+        };
+        assert_eq!(settle(&mut verifier, &claim, NOW_MS, answer), expected, "{user_agent} {address}");
+        if expected == Proof::WrongAddress {
+            assert_eq!(settle(&mut verifier, &Claim { is_relayed: true, ..claim }, NOW_MS, answer), Proof::Relayed);
+            assert_eq!(settle(&mut verifier, &Claim { at_ms: 0, ..claim }, NOW_MS, answer), Proof::TooOld);
+        }
+        assert!(Verifier::new(Arc::default(), false).judge(&claim, NOW_MS).is_ok());
+    }
+}
+
+fn vectors(file: &str) -> Vec<Value> {
+    let default = || std::path::PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    let folder = std::env::var_os("PORCHLIGHT_TEST_DATA").map_or_else(default, Into::into);
+    let text = std::fs::read_to_string(folder.join("data/web/web-bot-auth").join(file)).unwrap();
+    serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
+}
+
+#[test]
+#[ignore = "needs the outside test data"]
+fn passes_the_published_vectors() {
+    let requests = [vectors("requests.jsonl"), vectors("rfc9421-ed25519.json")].concat();
+    assert_eq!(requests.len(), 10);
+    for vector in &requests {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let url: Url = text(&vector["url"]).parse().unwrap();
+        let request = SignedRequest {
+            method: text(&vector["method"]),
+            scheme: url.scheme().to_owned(),
+            authority: url.authority().to_owned(),
+            target: url[Position::BeforePath..].to_owned(),
+            headers: vector["headers"].as_object().unwrap().iter().map(|own| (own.0.clone(), text(own.1))).collect(),
+        };
+        let (inputs, values) =
+            (request.dictionary("signature-input").unwrap(), request.dictionary("signature").unwrap());
+        let sfv::ListEntry::InnerList(input) = &inputs[0] else { panic!() };
+        let bytes = signature::item(&values[0]).unwrap().bare_item.as_byte_sequence().unwrap();
+        let (base, key) = (request.base(input).unwrap(), Key::of(&vector["public_jwk"]).unwrap());
+        assert_eq!(base, vector["signature_base"], "{}", vector["id"]);
+        assert!(key.verifies(None, &base, bytes) && !key.verifies(None, &base.replace(".com", ".con"), bytes));
+        let usable = request.signatures(vector["verify_at"].as_i64().unwrap(), i64::MAX).pop().flatten();
+        assert_eq!(usable.is_some(), vector["headers"]["signature-agent"].is_string(), "{}", vector["id"]);
+        assert!(usable.is_none_or(|own| own.key_id == key.id && key.verifies(own.algorithm.as_deref(), &own.base, &own.bytes)));
+    }
+    for vector in vectors("thumbprints.jsonl") {
+        assert_eq!(Key::of(&vector["public_jwk"]).unwrap().id, vector["thumbprint"]);
+    }
+    let directory = &vectors("directory-response.json")[0];
+    let body = directory["body"].as_str().unwrap();
+    let listed = Key::of(&serde_json::from_str::<Value>(body).unwrap()["keys"][0]).unwrap();
+    let signature =
+        BASE64_STANDARD.decode(directory["headers"]["signature"].as_str().unwrap().split(':').nth(1).unwrap());
+    assert!(listed.verifies(None, directory["signature_base"].as_str().unwrap(), &signature.unwrap()));
+    assert!(Key::directory(body.as_bytes()).unwrap().is_empty(), "a published test key is refused");
+}

@@ -1,0 +1,123 @@
+//! `porchlight logs`: the proxy's analysis of agent traffic, from access logs.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use clap::{Args, ValueEnum};
+use porchlight_checks::RobotsRules;
+use porchlight_collect::Lookups;
+use porchlight_config::{SiteConfig, read_text};
+use porchlight_traffic::{FORMATS, Found, LogAnalysis, LogFile, Need, Summary};
+use tokio::runtime::Handle;
+
+use crate::error::{Exit, Failure};
+use crate::output;
+
+/// For all of a run's reverse DNS. Addresses that are met later stay unverified.
+const DNS_TIME: Duration = Duration::from_secs(120);
+
+#[derive(Debug, Args)]
+pub struct LogsArgs {
+    /// Logs of nginx, Apache, Caddy or Cloudflare, plain or gzipped [default: standard input, also named -]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The site's robots.txt, to count the requests that go against it
+    #[arg(long, value_name = "FILE")]
+    robots: Option<PathBuf>,
+    /// Fetch operators' address lists and keys, and ask reverse DNS, to tell genuine agents from forged ones
+    #[arg(long)]
+    verify: bool,
+    /// The DNS server to ask for reverse DNS
+    #[arg(long, env = "PORCHLIGHT_RESOLVER", value_name = "ADDR", value_parser = crate::args::dns_server)]
+    resolver: Option<SocketAddr>,
+    /// The config file [default: porchlight.toml, if there is one]
+    #[arg(long, env = "PORCHLIGHT_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The report's format
+    #[arg(long, value_enum, default_value = "text")]
+    format: LogsFormat,
+    /// Write the report here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum LogsFormat {
+    Text,
+    Json,
+    Csv,
+}
+
+pub async fn run(args: LogsArgs) -> Result<Exit, Failure> {
+    let (format, destination, runtime) = (args.format, args.output.clone(), Handle::current());
+    // On a thread of its own, so that a signal still ends a run that waits for input.
+    let summary = tokio::task::spawn_blocking(move || analyse(args, &runtime)).await.map_err(Failure::unjudged)??;
+    let text = match format {
+        LogsFormat::Text => summary.to_text(porchlight_report::plain),
+        LogsFormat::Json => summary.to_json(),
+        LogsFormat::Csv => {
+            summary.notes.iter().for_each(|note| anstream::eprintln!("note: {}", porchlight_report::plain(note)));
+            summary.to_csv()
+        }
+    };
+    destination.map_or_else(|| output::print(&text, false), |path| output::write_file(&path, &text))?;
+    Ok(Exit::Pass)
+}
+
+fn analyse(mut args: LogsArgs, runtime: &Handle) -> Result<Summary, Failure> {
+    if args.files.is_empty() && io::stdin().is_terminal() {
+        return Err(Failure::input(
+            "no log to read\nhelp: name one, as in `porchlight logs /var/log/nginx/access.log`",
+        ));
+    }
+    args.files.extend(args.files.is_empty().then(|| "-".into()));
+    let default = Path::new(SiteConfig::FILE_NAME);
+    let path = args.config.as_deref().or(default.exists().then_some(default));
+    let mut config = path.map(SiteConfig::load).transpose()?.unwrap_or_default();
+    config.traffic.verify |= args.verify;
+    let robots = args.robots.as_deref().map(|path| read_text(path, 8 << 20).map_err(|error| unreadable(path, &error)));
+    let robots = robots.transpose()?.map(|text| RobotsRules::parse(&text));
+
+    let (lookups, mut dns_time) = (Lookups::new(args.resolver.or(config.resolver)), Duration::ZERO);
+    let look_up = |need: &Need| match need {
+        Need::Host(..) if dns_time > DNS_TIME => Found::Failure,
+        _ => {
+            let (start, found) = (Instant::now(), runtime.block_on(lookups.answer(need)));
+            dns_time += if matches!(need, Need::Host(..)) { start.elapsed() } else { Duration::ZERO };
+            found
+        }
+    };
+    let now_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+    let mut analysis = LogAnalysis::new(&config.traffic, robots, now_ms, look_up);
+    let mut read_any = false;
+    for path in &args.files {
+        let file = if path == Path::new("-") {
+            analysis.read("standard input", io::stdin().lock())
+        } else {
+            analysis.read(&path.display().to_string(), File::open(path).map_err(|error| unreadable(path, &error))?)
+        };
+        read_any |= file.lines_read > 0;
+        // A log that was just rotated is empty, which is no mistake while another has lines.
+        let is_empty = file.lines_skipped == 0 && file.cut_short.is_none();
+        if file.lines_read == 0 && (!is_empty || (!read_any && std::ptr::eq(path, &args.files[args.files.len() - 1]))) {
+            return Err(no_readable_line(&file));
+        }
+    }
+    let mut summary = analysis.finish();
+    if args.robots.is_none() && summary.agent_requests > 0 {
+        summary.notes.push("Pass --robots FILE to count the requests that go against robots.txt.".to_owned());
+    }
+    Ok(summary)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Failure {
+    Failure::input(format!("cannot read {}: {error}\nhelp: check the path and its permissions", path.display()))
+}
+
+fn no_readable_line(file: &LogFile) -> Failure {
+    let why = file.cut_short.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
+    Failure::input(format!("{} has no readable line{why}\nhelp: the formats are {FORMATS}", file.name))
+}
