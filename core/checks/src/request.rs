@@ -36,6 +36,8 @@ pub enum Ask {
     Twin(Place),
     /// A page, under the user agent of the AI agent with this token.
     Agent(String),
+    /// A page once more, exactly as before: does it vary by itself?
+    Again(u8),
     /// The page that this one names as its canonical.
     CanonicalOf(Place),
     /// The place is a [question](crate::dns::Question).
@@ -52,9 +54,12 @@ impl Ask {
     /// The value of the `Accept` header.
     pub fn accept(&self) -> &'static str {
         match self {
-            Self::Page | Self::Render | Self::HtmlAfterMarkdown | Self::Agent(_) | Self::CanonicalOf(_) => {
-                "text/html, application/xhtml+xml, */*;q=0.8"
-            }
+            Self::Page
+            | Self::Render
+            | Self::HtmlAfterMarkdown
+            | Self::Agent(_)
+            | Self::Again(_)
+            | Self::CanonicalOf(_) => "text/html, application/xhtml+xml, */*;q=0.8",
             Self::Markdown => "text/markdown, text/html;q=0.9, */*;q=0.8",
             Self::RefusingMarkdown => "text/html, text/markdown;q=0, */*;q=0.8",
             Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_) | Self::Dns => "*/*",
@@ -84,7 +89,12 @@ impl Ask {
     pub(crate) fn is_variant(&self) -> bool {
         matches!(
             self,
-            Self::Render | Self::Markdown | Self::HtmlAfterMarkdown | Self::RefusingMarkdown | Self::Agent(_)
+            Self::Render
+                | Self::Markdown
+                | Self::HtmlAfterMarkdown
+                | Self::RefusingMarkdown
+                | Self::Agent(_)
+                | Self::Again(_)
         )
     }
 

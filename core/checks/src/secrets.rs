@@ -24,9 +24,10 @@ pub(crate) struct Secret {
 
 /// The kind, the prefixes, and a pattern for what follows. Its first group is the secret part.
 #[rustfmt::skip]
-const FORMATS: [(&str, &[&str], &str); 17] = [
+const FORMATS: [(&str, &[&str], &str); 18] = [
     ("private key", &["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"], r"(?:\s|\\[rn]|<br ?/?>)*((?:[A-Za-z0-9+/=]{40,}(?:\s|\\[rn]|<br ?/?>)*)+)"),
     ("AWS secret key", &["aws_secret_access_key", "AWS_SECRET_ACCESS_KEY", "secretAccessKey"], r#"\\?["']?\s?[:=]\s?\\?["']?([A-Za-z0-9+/]{40})(?:[^A-Za-z0-9+/]|$)"#),
+    ("AWS key pair", &["AKIA"], r#"[A-Z0-9]{16}(?s:.{0,120}?)["'\s=:]([A-Za-z0-9+/]{40})(?:[^A-Za-z0-9+/]|$)"#),
     ("Stripe secret key", &["sk_live_", "rk_live_"], r"([A-Za-z0-9]{20,})"),
     ("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"([A-Za-z0-9_]{36,})"),
     ("GitLab token", &["glpat-"], r"([A-Za-z0-9_-]{20,})"),
@@ -138,6 +139,7 @@ mod tests {
             format!("-----BEGIN {}\\n{}\\n{}", "PRIVATE KEY-----", random(64), random(64)),
             format!("key: 'sk_live_{}'", random(24)),
             format!("\"secretAccessKey\":\"{}\"", random(40)),
+            format!("id: 'AKIA{}', secret: '{}'", random(16).to_uppercase(), random(40)),
             format!("postgres://shop:{}@db.example/shop", random(20)),
             format!("eyJhbGciOiJIUzI1NiJ9.{claims}.{}", random(43)),
         ];

@@ -21,6 +21,8 @@ use crate::fetcher::Fetcher;
 const OWNER_CONCURRENCY: usize = 12;
 const STRANGER_CONCURRENCY: usize = 4;
 
+const MAX_FETCHES_BEFORE_BLAME: usize = 8;
+
 type Callback<T> = Option<Arc<T>>;
 
 #[derive(Clone, Default)]
@@ -102,7 +104,7 @@ impl Collector {
     }
 
     /// Compares the evidence with a baseline. Where the budget allows, whatever is about to be blamed is fetched
-    /// twice more, and only what shows each time stays a regression.
+    /// at least twice more, and only what shows each time stays a regression.
     pub async fn compare(&self, baseline: Arc<Baseline>, evidence: &mut Evidence) -> (Assessment, Comparison) {
         evidence.expect(baseline.clone());
         self.collect(evidence).await;
@@ -118,8 +120,7 @@ impl Collector {
         (assessment, comparison)
     }
 
-    /// Two copies of the evidence in which these places were fetched anew. A place's two requests go back to back,
-    /// so that two servers which take turns both get seen.
+    /// Two copies of the evidence in which these places were fetched anew.
     async fn look_again(&self, evidence: &Evidence, places: &BTreeSet<Place>) -> Vec<Evidence> {
         if places.is_empty() {
             return Vec::new();
@@ -128,19 +129,33 @@ impl Collector {
         let mut requests = blank.forget(places);
         // Past one batch the parsed pages would fill memory, and the rest are fetched as in any scan.
         requests.truncate(4 * OWNER_CONCURRENCY);
-        let pairs =
-            requests.into_iter().map(|request| [blank.reader(request.clone()), blank.reader(request)]).collect();
-        let twice = |collector: Self, [first, second]: [Reader; 2]| async move {
-            [collector.read(first, "").await, collector.read(second, "").await]
-        };
+        let readers = requests.into_iter().map(|request| blank.reader(request)).collect();
         let mut looks = vec![blank.clone(), blank];
-        for readings in self.run(pairs, twice).await {
+        for readings in self.run(readers, Self::two_most_unlike).await {
             looks.iter_mut().zip(readings).for_each(|(look, reading)| look.record(reading));
         }
         for look in &mut looks {
             self.collect(look).await;
         }
         looks
+    }
+
+    /// The requests go back to back, so that servers which take turns all get seen, and go on for a while, so that an
+    /// experiment which draws its variant at random shows both.
+    async fn two_most_unlike(self, reader: Reader) -> [Reading; 2] {
+        let first = self.read(reader.clone(), "").await;
+        let mut second = self.read(reader.clone(), "").await;
+        for _ in 2..MAX_FETCHES_BEFORE_BLAME {
+            if first.distance(&second) > 1 {
+                break;
+            }
+            let next = self.read(reader.clone(), "").await;
+            // A fetch that failed shows no variant.
+            if next.is_answer() && first.distance(&next) > first.distance(&second) {
+                second = next;
+            }
+        }
+        [first, second]
     }
 
     /// Starts the jobs in order, a few at a time.

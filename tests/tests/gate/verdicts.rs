@@ -28,10 +28,10 @@ fn a_baseline_is_the_same_on_any_port() {
 }
 
 #[test]
-fn two_servers_that_take_turns_only_warn() {
+fn a_fault_that_one_answer_in_several_lacks_only_warns() {
     let turn = AtomicUsize::new(0);
     let site = Server::with(move |request, usual| {
-        let is_variant = request.path() == "/terms" && turn.fetch_add(1, Ordering::SeqCst).is_multiple_of(2);
+        let is_variant = request.path() == "/terms" && turn.fetch_add(1, Ordering::SeqCst) % 6 != 5;
         if is_variant { with_second_heading(usual) } else { usual }
     });
     assert_eq!(with_baseline().gate(&site.url, &[]).exits(0).checks_in("warnings"), ["page-structure"]);

@@ -6,7 +6,7 @@ use super::{Body, Evidence, Resource};
 use crate::{Answer, Ask, Cause, Reply, Request, Scope};
 
 /// One request, with all that reading its answer takes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reader {
     request: Request,
     scope: Scope,
@@ -25,7 +25,9 @@ pub struct Reading {
 
 impl Evidence {
     pub fn reader(&self, request: Request) -> Reader {
-        let page = matches!(request.ask, Ask::Agent(_)).then(|| self.answer(Ask::Page, &request.place).ok()).flatten();
+        let page = matches!(request.ask, Ask::Agent(_) | Ask::Again(_))
+            .then(|| self.answer(Ask::Page, &request.place).ok())
+            .flatten();
         Reader {
             already_parsed: page.map(|page| page.fingerprint),
             scope: self.scope().clone(),
@@ -53,5 +55,23 @@ impl Reader {
             Err(cause) => Err(cause.clone()),
         };
         Reading { request, resource: resource.map(Arc::new), raw: keeps_raw_answer.then_some(answer) }
+    }
+}
+
+impl Reading {
+    /// Whether the site answered, and the answer is about the resource.
+    pub fn is_answer(&self) -> bool {
+        self.resource.as_ref().is_ok_and(|resource| resource.hindrance().is_none() && resource.cut.is_none())
+    }
+
+    /// How unlike two answers to one request are: 0 for the same bytes, 1 for other bytes of the same length, as a
+    /// nonce gives, and 2 for anything more.
+    pub fn distance(&self, other: &Self) -> u8 {
+        match (&self.resource, &other.resource) {
+            (Ok(one), Ok(other)) if (one.status, one.decoded_bytes) == (other.status, other.decoded_bytes) => {
+                u8::from(one.fingerprint != other.fingerprint)
+            }
+            _ => 2,
+        }
     }
 }

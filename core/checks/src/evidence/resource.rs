@@ -160,7 +160,7 @@ impl Resource {
 
     fn parse(&mut self, ask: &Ask, text: String, bytes: &[u8], scope: &Scope) -> Body {
         match (ask, self.is_html) {
-            (Ask::Page | Ask::Agent(_) | Ask::CanonicalOf(_), true) => self.parse_page(&text, scope),
+            (Ask::Page | Ask::Agent(_) | Ask::Again(_) | Ask::CanonicalOf(_), true) => self.parse_page(&text, scope),
             (Ask::Robots, false) => Body::Robots(Robots::parse(&text)),
             (Ask::Sitemap, false) => Body::Sitemap(Sitemap::parse(&text, scope)),
             (Ask::Document | Ask::Markdown | Ask::Twin(_) | Ask::Agent(_), false) => Body::Text(Box::new(Document {

@@ -6,6 +6,21 @@ use super::{Evidence, Lookup, Visit};
 use crate::place::stable_hash;
 use crate::{Place, Request, limits};
 
+/// Pages that serve a signed-in visitor or a query and have nothing to read. A link to one is only tried.
+const TOOL_PAGES: [&str; 11] = [
+    "login",
+    "signin",
+    "signup",
+    "register",
+    "account",
+    "myaccount",
+    "cart",
+    "basket",
+    "checkout",
+    "search",
+    "wishlist",
+];
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sample {
     /// Chosen, in order, and not yet asked for.
@@ -140,9 +155,15 @@ impl Evidence {
         candidates.find(|place| place.page_key() != entry.page_key())
     }
 
-    /// A query usually selects a view of a page, of which there can be endlessly many.
+    /// For a page that is only linked. A query usually selects a view of a page, of which there can be endlessly many.
     fn is_worth_a_visit(&self, place: &Place) -> bool {
-        self.scope().owns(place) && place.could_be_page() && !place.has_query() && self.may_follow(place)
+        let name =
+            place.page_key().rsplit('/').next().unwrap_or("").split('.').next().unwrap_or("").replace(['-', '_'], "");
+        !TOOL_PAGES.iter().any(|tool| name.eq_ignore_ascii_case(tool))
+            && self.scope().owns(place)
+            && place.could_be_page()
+            && !place.has_query()
+            && self.may_follow(place)
     }
 
     fn unlinked_files(&self) -> Vec<Place> {
@@ -218,6 +239,15 @@ mod tests {
     fn one_more_page_displaces_at_most_one() {
         let (before, after) = (sample(&shop(100), 20), sample(&shop(101), 20));
         assert!(before.iter().filter(|page| !after.contains(page)).count() <= 1);
+    }
+
+    #[test]
+    fn a_sign_in_page_is_examined_only_if_the_site_lists_it() {
+        let linked = Site::healthy()
+            .with_listed_page("/", "<a href=/sign-in>Sign in</a>")
+            .with("/sign-in", Response::html(&page("Sign in", "")));
+        assert_eq!(sample(&linked, 10), ["/"]);
+        assert_eq!(sample(&linked.with_listed_page("/sign-in", ""), 10), ["/", "/sign-in"]);
     }
 
     #[test]

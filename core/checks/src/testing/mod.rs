@@ -181,6 +181,7 @@ impl Site {
             crate::Ask::HtmlAfterMarkdown => variant("cached"),
             crate::Ask::RefusingMarkdown => variant("refusing"),
             crate::Ask::Agent(_) => variant("agent"),
+            crate::Ask::Again(_) => variant("again"),
             _ => None,
         };
         let not_found = Response::html("<title>Not found</title>").status(404);

@@ -1,6 +1,6 @@
 use crate::agents::PROBED;
 use crate::check::Run;
-use crate::evidence::{Page, Resource};
+use crate::evidence::{Lookup, Page, Resource};
 use crate::outcome::Judged;
 use crate::parse::html::HtmlDoc;
 use crate::place::stable_hash;
@@ -18,6 +18,9 @@ pub const CHECK: Check = Check {
 
 /// In a larger sample each page is tried under one name, so that the scan does not grow sixfold.
 const MAX_PAGES_FOR_EVERY_AGENT: usize = 100;
+
+const OTHER_CONTENT: &str = "other-content";
+const CONTROL_REQUESTS: u8 = 6;
 
 fn run(page: &Page<'_>) -> Judged {
     let (evidence, place) = (page.evidence, page.place);
@@ -50,40 +53,72 @@ fn run(page: &Page<'_>) -> Judged {
     if tokens.is_empty() {
         return Ok(Outcome::not_applicable("robots.txt lets no search or user agent in"));
     }
+    // A rule for file types can close the guide that is written for agents, and leave every page open.
+    let guide = match evidence.llms_txt() {
+        Ok(Lookup::Found(file)) if *place == evidence.entry() && file.place.is_on_site() => Some(&file.place),
+        _ => None,
+    };
     let (mut findings, mut gaps) = (Vec::new(), Vec::new());
     for token in &tokens {
-        match evidence.answer(Ask::Agent((*token).to_owned()), place).and_then(|answer| treatment(page, served, answer))
-        {
-            Ok(fault) => {
-                findings.extend(fault.map(|(finding, detail)| finding.observed(format!("as {token}: {detail}"))))
+        let answer = |place| evidence.answer(Ask::Agent((*token).to_owned()), place);
+        let for_page = answer(place).and_then(|answer| treatment(page, served, answer));
+        let open_guide = guide.filter(|guide| robots.is_none_or(|robots| robots.allows(token, guide.as_str())));
+        let for_guide = open_guide.filter(|_| matches!(for_page, Ok(None))).map(|guide| {
+            let refused = refusal(page, answer(guide)?)?;
+            Ok(refused.map(|(finding, detail)| (finding.about(guide.as_str()), format!("{guide} {detail}"))))
+        });
+        for fault in [for_page].into_iter().chain(for_guide) {
+            match fault {
+                Ok(fault) => {
+                    findings.extend(fault.map(|(finding, detail)| finding.observed(format!("as {token}: {detail}"))))
+                }
+                Err(gap) => gaps.push(gap),
             }
-            Err(gap) => gaps.push(gap),
         }
+    }
+    if findings.iter().any(|finding| finding.code == OTHER_CONTENT) {
+        let variation = own_variation(page, served);
+        findings.retain(|finding| variation.is_empty() || finding.code != OTHER_CONTENT);
+        gaps.extend(variation);
     }
     Ok(Outcome::pass(format!("{} get the same page as a browser", tokens.join(", "))).unless(findings).despite(gaps))
 }
 
-fn treatment(page: &Page<'_>, served: &HtmlDoc, answer: &Resource) -> Result<Option<(Finding, String)>, Gap> {
-    let turned_away = |detail| {
-        Some((Finding::failure(page.place, "turned-away", "an agent that robots.txt allows is turned away"), detail))
+/// An experiment gives browsers different pages too, and then a difference says nothing about agents.
+fn own_variation(page: &Page<'_>, served: &HtmlDoc) -> Vec<Gap> {
+    let varies =
+        || Gap::new(page.place, Cause::Unsettled("the page differs between requests, whoever asks".to_owned()));
+    let controls =
+        (0..CONTROL_REQUESTS).map(|turn| treatment(page, served, page.evidence.answer(Ask::Again(turn), page.place)?));
+    controls.filter_map(|control| control.map_or_else(Some, |fault| fault.map(|_| varies()))).collect()
+}
+
+fn refusal(page: &Page<'_>, answer: &Resource) -> Result<Option<(Finding, String)>, Gap> {
+    // The request for Markdown goes out with the agents', under the scanner's own name.
+    let only_agents_are_limited =
+        || page.evidence.answer(Ask::Markdown, page.place).is_ok_and(|control| control.status != 429);
+    let detail = match (answer.wall, answer.leaves_for(), answer.hindrance()) {
+        (Some(wall), ..) => format!("meets {wall}, with HTTP {}", answer.status),
+        (_, Some(destination), _) => format!("redirects to {}", destination.host_str().unwrap_or("another site")),
+        _ if answer.status == 429 && only_agents_are_limited() => answer.fault(),
+        (.., Some(gap)) => return Err(gap),
+        _ if answer.is_success() => return Ok(None),
+        _ => answer.fault(),
     };
+    Ok(Some((Finding::failure(page.place, "turned-away", "an agent that robots.txt allows is turned away"), detail)))
+}
+
+fn treatment(page: &Page<'_>, served: &HtmlDoc, answer: &Resource) -> Result<Option<(Finding, String)>, Gap> {
     let told_otherwise = |detail| {
         let finding = Finding::failure(
             page.place,
-            "other-content",
+            OTHER_CONTENT,
             "an agent that robots.txt allows gets other content than a browser",
         );
         Some((finding.fix("Serve agents the same facts as people, in HTML or in Markdown."), detail))
     };
-    if let Some(wall) = answer.wall {
-        return Ok(turned_away(format!("{wall}, with HTTP {}", answer.status)));
-    }
-    if let Some(destination) = answer.leaves_for() {
-        return Ok(turned_away(format!("redirected to {}", destination.host_str().unwrap_or("another site"))));
-    }
-    answer.hindrance().map_or(Ok(()), Err)?;
-    if !answer.is_success() {
-        return Ok(turned_away(answer.fault()));
+    if let Some(refused) = refusal(page, answer)? {
+        return Ok(Some(refused));
     }
     if answer.fingerprint == page.response.fingerprint {
         return Ok(None);
