@@ -93,16 +93,12 @@ impl Scope {
         }
         let path = &url[Position::BeforePath..Position::AfterQuery];
         // A preview built for `/pr-7/` writes that prefix into its root-relative links too.
-        let may_carry_target_base = on_target || self.target.path() != "/" && !path.starts_with(self.base_if_any());
+        let has_public_base = self.is_under_a_path() && path.starts_with(self.public.path());
+        let may_carry_target_base = on_target || self.target.path() != "/" && !has_public_base;
         match path.strip_prefix(self.target.path()) {
             Some(relative) if may_carry_target_base => self.under_base(relative),
             _ => Place::path(path),
         }
-    }
-
-    /// The public base path, or something that no path starts with when the site is at the root.
-    fn base_if_any(&self) -> &str {
-        if self.is_under_a_path() { self.public.path() } else { "\0" }
     }
 
     /// The place that `reference` names on the page at `base`. `None` for other schemes and for what is no URL.

@@ -1,5 +1,7 @@
 //! Decides whether a finding that the baseline lacks is the change's doing.
 
+use std::collections::BTreeSet;
+
 use crate::baseline::{Remembered, Standing};
 use crate::checks::access::fixture_limits;
 use crate::finding::{BROKEN, MISSING};
@@ -11,6 +13,9 @@ pub(super) struct Blame<'a> {
     pub assessment: &'a Assessment,
     pub check: &'static Check,
     pub before: &'a Remembered,
+    /// The code and subject of every old finding, wherever it was.
+    known_kinds: BTreeSet<(&'a str, &'a str)>,
+    failed_on_a_page: bool,
 }
 
 /// Why a new finding does not fail the gate.
@@ -21,6 +26,18 @@ pub(super) struct Excuse {
 }
 
 impl<'a> Blame<'a> {
+    pub fn new(
+        baseline: &'a Baseline,
+        assessment: &'a Assessment,
+        check: &'static Check,
+        before: &'a Remembered,
+    ) -> Self {
+        let known_kinds =
+            before.findings.values().flatten().map(|known| (known.code.as_str(), known.subject.as_str())).collect();
+        let failed_on_a_page = before.findings.keys().any(|place| baseline.has_page(place));
+        Self { baseline, assessment, check, before, known_kinds, failed_on_a_page }
+    }
+
     fn standing(&self, page: &Place) -> Option<&'a Standing> {
         self.assessment.survey.visited.get(page)
     }
@@ -75,23 +92,17 @@ impl<'a> Blame<'a> {
         let note = note.or_else(|| fixture_limits::excuse(self.check, finding, self.baseline, self.assessment));
         let note =
             note.or((self.assessment.rules.level(self.check) == Level::Warn).then_some("this check only warns"))?;
-        let is_known_elsewhere = self
-            .before
-            .findings
-            .values()
-            .flatten()
-            .any(|known| known.code == finding.code && known.subject == finding.subject);
+        let is_known_elsewhere = self.known_kinds.contains(&(&*finding.code, &*finding.subject));
         Some(Excuse { note, is_worth_a_warning: is_old_page_or_document || !is_known_elsewhere })
     }
 
     fn excuse_where_examined(&self, finding: &Finding, page: &Place) -> Option<&'static str> {
         let is_document = !self.baseline.has_page(page);
-        let lost = self
-            .before
-            .findings
-            .iter()
-            .filter(|(place, _)| *place == page || is_document && !self.baseline.reached(page));
-        let was_lost = lost.flat_map(|(_, known)| known).any(|known| known.code == MISSING || known.code == BROKEN);
+        let is_loss = |code: &str| code == MISSING || code == BROKEN;
+        // A file that was missing may arrive at another of its addresses.
+        let is_at_new_address = is_document && !self.baseline.reached(page);
+        let was_lost = self.before.on(page).iter().any(|known| is_loss(&known.code))
+            || is_at_new_address && self.known_kinds.iter().any(|(code, _)| is_loss(code));
         let was_nothing =
             self.before.absent.contains(page) || matches!(self.before.outcome, Status::Absent | Status::NotApplicable);
         let was_out_of_sight = !self.baseline.reached(page)
@@ -123,7 +134,7 @@ impl<'a> Blame<'a> {
             Some("a new page that the site does not offer to crawlers")
         } else if !is_surely_new {
             Some("the baseline did not see enough of the site to know that this page is new")
-        } else if self.before.findings.keys().any(|place| self.baseline.has_page(place)) {
+        } else if self.failed_on_a_page {
             Some("a new page, and this check failed on other pages already")
         } else if self.before.outcome == Status::Inconclusive
             && self.baseline.pages().all(|page| self.before.undecided.contains(page))

@@ -54,6 +54,11 @@ impl Change {
         Self { note: Some(note.into()), ..self }
     }
 
+    fn owned_identity(&self) -> (&'static str, Place, String, String) {
+        let (check, page, code, subject) = self.identity();
+        (check, page.clone(), code.to_owned(), subject.to_owned())
+    }
+
     /// Equal for the same finding in two scans.
     pub fn identity(&self) -> (&'static str, &Place, &str, &str) {
         (self.check.id, &self.finding.page, &self.finding.code, &self.finding.subject)
@@ -77,15 +82,15 @@ impl Comparison {
                     .extend(newly_seen.map(|finding| Change::new(result.check, finding.clone()).noting(note)));
                 continue;
             };
-            let blame = Blame { baseline, assessment, check: result.check, before };
+            let blame = Blame::new(baseline, assessment, result.check, before);
             comparison.add_new_findings(&blame, result);
             comparison.add_absences(&blame, result);
             comparison.add_unavailable(&blame, result);
             comparison.add_improvements(&blame, result);
         }
-        comparison.warnings.extend(
-            fixture_limits::growth(baseline, assessment).map(|finding| Change::new(&fixture_limits::CHECK, finding)),
-        );
+        let growth = fixture_limits::growth(baseline, assessment)
+            .filter(|_| assessment.rules.level(&fixture_limits::CHECK) != Level::Off);
+        comparison.warnings.extend(growth.map(|finding| Change::new(&fixture_limits::CHECK, finding)));
         comparison.apply_waivers(assessment);
         comparison
     }
@@ -129,17 +134,14 @@ impl Comparison {
     pub fn discount(&mut self, live: &Self) {
         let mut already: BTreeMap<_, usize> = BTreeMap::new();
         for change in live.regressions.iter().chain(&live.warnings) {
-            *already.entry(change.identity()).or_default() += 1;
+            *already.entry(change.owned_identity()).or_default() += 1;
         }
-        for change in std::mem::take(&mut self.regressions) {
-            match already.iter_mut().find(|(identity, count)| **count > 0 && **identity == change.identity()) {
-                Some((_, count)) => {
-                    *count -= 1;
-                    self.warnings.push(change.noting("already live: the deployed site has it too"));
-                }
-                None => self.regressions.push(change),
-            }
-        }
+        let mut is_live = |change: &Change| {
+            let count = already.get_mut(&change.owned_identity()).filter(|count| **count > 0);
+            count.map(|count| *count -= 1).is_some()
+        };
+        let discounted = self.regressions.extract_if(.., |change| is_live(change));
+        self.warnings.extend(discounted.map(|change| change.noting("already live: the deployed site has it too")));
     }
 
     fn add(&mut self, blame: &Blame<'_>, finding: Finding) {
@@ -204,7 +206,9 @@ impl Comparison {
         let failing = outcome.findings.iter().filter(|finding| finding.is_failing());
         let remaining: BTreeSet<(&Place, &str, &str)> =
             failing.map(|finding| (&finding.page, &*finding.code, &*finding.subject)).collect();
-        let unseen: BTreeSet<&Place> = outcome.gaps.iter().map(|gap| &gap.place).chain(&outcome.absent_on).collect();
+        let lost = outcome.findings.iter().filter(|finding| finding.is_loss()).map(|finding| &finding.page);
+        let unseen: BTreeSet<&Place> =
+            outcome.gaps.iter().map(|gap| &gap.place).chain(&outcome.absent_on).chain(lost).collect();
         let pages_now: BTreeSet<&Place> = blame.assessment.pages.iter().map(|page| &page.place).collect();
         for (page, findings) in known {
             // A fault that went out of sight, or away with its page, was not mended.
@@ -213,12 +217,11 @@ impl Comparison {
             } else {
                 survey.reached.contains(page.as_str())
             };
-            let is_lost = outcome.findings.iter().any(|finding| finding.page == *page && finding.is_loss());
-            if !is_in_sight || is_lost || unseen.contains(page) {
+            if !is_in_sight || unseen.contains(page) {
                 continue;
             }
             for known in findings.iter().filter(|known| !remaining.contains(&(page, &known.code, &known.subject))) {
-                improved(page, format!("mended: {} {}", known.code, known.subject).trim_end().to_owned());
+                improved(page, format!("no longer found: {} {}", known.code, known.subject).trim_end().to_owned());
             }
         }
     }

@@ -63,6 +63,10 @@ impl Evidence {
         self.visits.iter()
     }
 
+    pub(crate) fn visit(&self, place: &Place) -> Option<&Visit> {
+        self.visits.get(place)
+    }
+
     pub(crate) fn page(&self, place: &Place) -> Option<&PageRecord> {
         match self.visits.get(place)? {
             Visit::Page(record) => Some(record),

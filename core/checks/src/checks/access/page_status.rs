@@ -52,11 +52,7 @@ fn forwarded(evidence: &Evidence, place: &Place, to: &Place) -> Judged {
     let end = evidence.destination(place);
     let fault = match evidence.reach(end)? {
         Reach::Dead(fault) => fault,
-        Reach::Alive(_)
-            if evidence
-                .visits()
-                .any(|(own, visit)| own == end && matches!(visit, Visit::Forwards(next) if next.is_on_site())) =>
-        {
+        Reach::Alive(_) if matches!(evidence.visit(end), Some(Visit::Forwards(next)) if next.is_on_site()) => {
             "forwards in a loop".to_owned()
         }
         Reach::Alive(_) => return Ok(Outcome::pass("it forwards to a page")),
