@@ -41,6 +41,12 @@ pub(crate) fn parse_text<T: DeserializeOwned>(text: &str, path: String) -> Resul
         let line =
             text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count() + 1;
         let (message, help) = explain(error.message().trim());
+        let is_pasted = text.lines().nth(line - 1).is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘', '’']));
+        let help = if is_pasted && text.parse::<toml::Table>().is_err() {
+            "the line holds a no-break space or a curly quote; type it again with plain ones".to_owned()
+        } else {
+            help
+        };
         ConfigError::Invalid { path, line, message, help }
     })
 }

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use porchlight_checks::{Access, Budget, Check, Level, MaxPages, PathPattern, Place, Profile, Rules, Settings, Waiver};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 use crate::ConfigError;
-use crate::values::{CheckId, Crawler, Day, Origin, Pin, Reason, Time};
+use crate::values::{CheckId, Crawler, Day, Origin, Pin, Reason, TargetName, Time};
 
 /// Settings for Porchlight. Flags beat the environment, which beats this file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -58,6 +59,7 @@ pub struct SiteConfig {
     wait: Option<Time>,
     /// Exit with 1 when the score is lower.
     #[schemars(range(min = 0, max = 100))]
+    #[serde(deserialize_with = "crate::values::score")]
     pub min_score: Option<f64>,
     /// Paths that are always examined.
     #[schemars(with = "Vec<String>")]
@@ -79,6 +81,7 @@ pub struct SiteConfig {
     /// How `logs` and the proxy recognise and verify AI agents.
     pub traffic: porchlight_traffic::TrafficConfig,
     /// The sites of a monorepo, by name. Each takes the keys above, and inherits those that it does not set.
+    #[serde(deserialize_with = "named_targets")]
     pub targets: BTreeMap<String, SiteConfig>,
 }
 
@@ -108,7 +111,9 @@ impl SiteConfig {
     }
 
     pub fn json_schema() -> String {
-        let schema = schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>();
+        let mut schema = schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>();
+        // Every key is optional, but `!default` hides that from schemars.
+        schema.remove("required");
         format!("{:#}\n", schema.as_value())
     }
 
@@ -191,6 +196,16 @@ impl SiteConfig {
     }
 }
 
+fn named_targets<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, SiteConfig>, D::Error> {
+    let targets = BTreeMap::<TargetName, SiteConfig>::deserialize(input)?;
+    match targets.iter().find(|(_, target)| !target.targets.is_empty()) {
+        Some((TargetName(name), _)) => Err(D::Error::custom(format!(
+            "the target `{name}` has targets of its own\nhelp: give each site a [targets.NAME] table at the top"
+        ))),
+        None => Ok(targets.into_iter().map(|(name, target)| (name.0, target)).collect()),
+    }
+}
+
 fn profiles(_: &mut SchemaGenerator) -> Schema {
     json_schema!({ "enum": Profile::ALL })
 }
@@ -236,6 +251,12 @@ mod tests {
             ("[crawlers]\nGTPBot = 'deny'",                         ":2: `GTPBot` is neither",   "`GPTBot`"),
             ("[[waive]]\ncheck = 'llms-txt'",                       ":1: missing field `reason`", "docs/config.md"),
             ("[[waive]]\ncheck = 'llms-txt'\nreason = 'x'\nuntil = '01/03/2027'", ":4: this is not a date", "2027-03-01"),
+            ("target\u{a0}= 'dist'",                                ":1: ",                      "no-break space"),
+            ("\ntarget = “dist”",                                   ":2: ",                      "curly quote"),
+            ("min_score = 850",                                     ":1: 850 is not a score",    "0 to 100"),
+            ("min_score = nan",                                     ":1: NaN is not a score",    "0 to 100"),
+            ("[targets.'../x']",                                    ":1: \"../x\" cannot name",  "letters"),
+            ("[targets.a.targets.b]",                               ":1: the target `a` has",    "[targets.NAME]"),
             ("pin = ['pricing']",                                   ":1: \"pricing\" is not a path", "start it with /"),
         ];
         for (text, message, help) in cases {

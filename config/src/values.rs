@@ -5,7 +5,8 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use jiff::civil::Date;
 use porchlight_checks::{Agent, Check, Purpose};
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use url::Url;
 
 use crate::nearest;
@@ -57,6 +58,23 @@ checked_string!(CheckId(String), check_id);
 checked_string!(Crawler(String), crawler);
 checked_string!(Reason(String), reason);
 checked_string!(Pin(String), pin);
+checked_string!(TargetName(String), target_name);
+
+pub(crate) fn score<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(input)? {
+        score @ 0.0..=100.0 => Ok(Some(score)),
+        other => Err(D::Error::custom(format!("{other} is not a score\nhelp: give a number from 0 to 100"))),
+    }
+}
+
+/// It becomes part of a file's name, and an argument.
+fn target_name(name: &str) -> Result<String, String> {
+    let is_plain =
+        name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c));
+    is_plain.then(|| name.to_owned()).ok_or_else(|| {
+        format!("{name:?} cannot name a target\nhelp: use letters and digits, with . _ or - between them")
+    })
+}
 
 fn check_id(id: &str) -> Result<String, String> {
     Check::named(id).map(|check| check.id.to_owned()).ok_or_else(|| {

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use porchlight_checks::is_loopback;
+use porchlight_collect::{Target, TargetError};
 use porchlight_config::{SiteConfig, nearest};
 
 use crate::args::SiteArgs;
@@ -34,6 +36,16 @@ impl Job {
         let named_by_target =
             args.target.as_ref().filter(|target| args.name.is_none() && file.targets.contains_key(*target));
         let given_target = args.target.as_ref().filter(|_| named_by_target.is_none());
+        let is_nothing_else = |word: &&String| {
+            !word.contains(['/', '\\'])
+                && !Path::new(word).exists()
+                && matches!(Target::parse(word), Err(TargetError::NoFolder(_)))
+        };
+        if let Some(word) =
+            given_target.filter(is_nothing_else).filter(|_| args.name.is_none() && !file.targets.is_empty())
+        {
+            return Err(unknown_name(word, &file));
+        }
         let names: Vec<Option<&String>> = match args.name.as_ref().or(named_by_target) {
             None if given_target.is_none() && file.target.is_none() && !file.targets.is_empty() => {
                 file.targets.keys().map(Some).collect()
@@ -43,6 +55,13 @@ impl Job {
         let job = |name: Option<&String>| {
             let mut config = name
                 .map_or_else(|| Ok(file.clone()), |name| file.named(name).ok_or_else(|| unknown_name(name, &file)))?;
+            // The config's command serves the config's target, not a preview or a folder named instead of it.
+            if given_target.is_some_and(|target| !is_served_locally(target, config.target.as_deref())) {
+                config.start = None;
+            }
+            config.live = config.live.map(|live| relative_to(folder, &live));
+            config.browser =
+                config.browser.map(|file| if file.components().count() > 1 { folder.join(file) } else { file });
             args.apply_to(&mut config);
             let configured = config.target.as_ref().map(|target| relative_to(folder, target));
             Ok(Self {
@@ -79,6 +98,15 @@ fn relative_to(folder: &Path, target: &str) -> String {
             && !target.starts_with('.')
             && target.split('/').next().is_some_and(|host| host.contains(['.', ':']));
     if is_address { target.to_owned() } else { path.display().to_string() }
+}
+
+/// Whether `given` is on the loopback server that the config names, or on any if it names none.
+fn is_served_locally(given: &str, configured: Option<&str>) -> bool {
+    let local_port = |target: &str| match Target::parse(target) {
+        Ok(Target::Url(url)) if is_loopback(&url) => url.port_or_known_default(),
+        _ => None,
+    };
+    local_port(given).is_some_and(|port| configured.is_none_or(|own| local_port(own) == Some(port)))
 }
 
 fn unknown_name(name: &str, file: &SiteConfig) -> Failure {

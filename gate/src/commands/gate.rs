@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use porchlight_checks::{Assessment, Baseline, Comparison, Evidence, Render};
+use porchlight_collect::SecretHeaders;
 use porchlight_report::Report;
 
 use crate::args::{OutputArgs, ReferenceArgs, override_headers};
@@ -35,7 +36,10 @@ pub async fn run(mut job: Job, reference: &ReferenceArgs, output: &OutputArgs) -
     }
     drop(progress);
     site.finish_recording(&gated.assessment)?;
-    output.finish(Report::new(&site.label, &gated.assessment, Some(&gated.comparison)), &job, &site.secrets())
+    // What the other side said is quoted too. Headers that cannot be read were never sent.
+    let others = SecretHeaders::parse(&job.config.against_headers).map(|headers| headers.secrets()).unwrap_or_default();
+    let secrets = [site.secrets(), others].concat();
+    output.finish(Report::new(&site.label, &gated.assessment, Some(&gated.comparison)), &job, &secrets)
 }
 
 async fn against_baseline(job: &Job, source: &str, progress: &Progress) -> Result<(Site, Gated), Failure> {

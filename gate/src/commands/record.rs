@@ -35,6 +35,13 @@ pub async fn baseline(job: &Job, path: Option<PathBuf>) -> Result<Exit, Failure>
 
 pub async fn accept(job: &Job, path: Option<PathBuf>, checks: &[&'static Check]) -> Result<Exit, Failure> {
     let path = path.unwrap_or_else(|| job.baseline().into());
+    if !path.exists() && !path.to_string_lossy().contains("://") {
+        return Err(Failure::input(format!(
+            "there is no baseline {} to accept changes into\nhelp: if the gate runs with --against, add a [[waive]] to porchlight.toml; otherwise record one with `porchlight baseline {}`",
+            path.display(),
+            job.as_argument()
+        )));
+    }
     let before = Arc::new(baseline_file::load(&path.to_string_lossy(), job).await?);
     let progress = Progress::start();
     let mut site = Site::of_job(job, Render::EveryPage, true, &progress).await?;
