@@ -1,6 +1,7 @@
 //! `porchlight.toml`: its keys, its JSON Schema, and errors that name the line and the way out.
 
 mod file;
+pub mod recipes;
 mod site;
 mod values;
 

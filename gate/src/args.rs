@@ -74,6 +74,14 @@ pub enum Command {
         #[arg(value_name = "ID", value_parser = check)]
         check: &'static Check,
     },
+    /// Write a porchlight.toml and a CI workflow that fit this repository
+    Init(crate::init::InitArgs),
+    /// Print the JSON Schema of porchlight.toml, for an editor
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }
 
 #[derive(Clone, Debug, Args)]

@@ -5,6 +5,7 @@ mod baseline_file;
 mod commands;
 mod error;
 mod evidence_file;
+mod init;
 mod job;
 mod output;
 mod progress;

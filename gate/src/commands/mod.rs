@@ -2,6 +2,7 @@
 
 mod gate;
 pub mod logs;
+mod manual;
 mod record;
 mod repository;
 
@@ -37,6 +38,10 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         Command::Logs(args) => logs::run(args).await,
         Command::Checks { format } => print(porchlight_report::check_list(format)),
         Command::Explain { check } => print(porchlight_report::explanation(check)),
+        Command::Init(args) => crate::init::run(&args),
+        Command::Schema => print(porchlight_config::SiteConfig::json_schema()),
+        Command::Completions { shell } => print(manual::completions(shell)),
+        Command::Man => print(manual::man_page()?),
     }
 }
 

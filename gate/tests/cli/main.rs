@@ -1,0 +1,6 @@
+//! The program as a user runs it, in a repository of its own.
+
+mod config;
+mod init;
+mod manual;
+mod repository;
