@@ -1,0 +1,80 @@
+"""The Action's main step: find what to judge, judge it, and say so everywhere."""
+
+from __future__ import annotations
+
+import io
+import sys
+
+from . import api, deployments, gate, publish, runner
+from .api import Api, ApiError
+from .event import Event, web_address
+from .gate import Result
+
+
+def run() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    event, github, when = Event.read(), api.repository(runner.given("token")), "never"
+    if event.is_deployment and not deployments.is_of_project(event.environment, runner.given("project")):
+        result = Result.skipped(f"this deployment is of another project, {event.environment}")
+    elif event.deployment_state != "success":
+        result = Result.skipped(f"the deployment's state is {event.deployment_state}")
+    else:
+        try:
+            when = runner.choice("comment", "always", "on-failure", "never")
+            result = _judge_or_skip(event, github)
+        except runner.Stop as stop:
+            result = Result.unjudged(stop.code, str(stop))
+        except ApiError as error:
+            advice = "check the tokens, and that the job has `contents`, `deployments` and `pull-requests` permissions"
+            result = Result.unjudged(runner.COULD_NOT_JUDGE, f"{error}; {advice}")
+    runner.summarise(result.markdown)
+    outputs = {name: getattr(result, name) for name in ("verdict", "score", "regressions", "reports")}
+    runner.set_outputs(outputs | {"exit-code": str(result.code)})
+    publish.comment(github, event, result, when)
+    publish.commit_status(github, event, result)
+    return result.code
+
+
+def _judge_or_skip(event: Event, github: Api) -> Result:
+    may_skip = runner.choice("without-secrets", "skip", "fail") == "skip" and event.is_denied_secrets
+    try:
+        return gate.run(*_sides(event, github), may_lack_secrets=may_skip)
+    except runner.Skip as skip:
+        return Result.skipped(str(skip))
+    except runner.NoSecret as lack:
+        if not may_skip:
+            raise
+        return Result.skipped(f"a run for a fork or Dependabot gets no secrets: {lack}")
+
+
+def _sides(event: Event, github: Api) -> tuple[str, str]:
+    target, against = runner.given("target"), runner.given("against")
+    host_name = runner.choice("host", "", "github", "netlify", "cloudflare-pages")
+    needs_base = bool(host_name) and not against and not runner.given("baseline")
+    try:
+        event.find_pull_request(github)
+    except ApiError as error:
+        if needs_base:
+            raise
+        runner.annotate("warning", f"No pull request was found to comment on: {error}.")
+    if event.is_deployment and not target:
+        target = web_address(event.deployment_url)
+    if not host_name:
+        return target, against
+
+    host = deployments.host_named(host_name, github)
+    if needs_base and event.pull_request is None:
+        raise runner.Skip(f"commit {event.commit[:7]} is the head of no open pull request")
+    if not target:
+        timeout = runner.given("deploy-timeout") or "600"
+        if not timeout.isdecimal():
+            raise runner.Stop(runner.BAD_INPUT, f"the input `deploy-timeout` is `{timeout}`; write a number of seconds")
+        target = deployments.of_head(host, event.commit, int(timeout))
+    if needs_base and event.pull_request is not None:
+        against = deployments.of_base(host, github, event.pull_request.base, event.commit)
+        if against == target:
+            raise runner.Stop(
+                runner.COULD_NOT_JUDGE, "both commits are deployed at one address; give the input `baseline` instead"
+            )
+    return target, against
