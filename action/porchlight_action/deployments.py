@@ -82,6 +82,16 @@ def of_head(host: Host, commit: str, timeout_seconds: float) -> str:
         time.sleep(min(POLL_SECONDS, max(0, deadline - time.monotonic())))
 
 
+def of_earlier(host: Host, github: Api, pull_request: int) -> str:
+    """The newest deployment of any commit of the pull request, or nothing."""
+    of_commit = host()
+    for commit in reversed([commit["sha"] for commit in github.each(f"/pulls/{pull_request}/commits")]):
+        if ready := next((deployment for deployment in of_commit(commit) if deployment.state == "ready"), None):
+            runner.annotate("notice", f"The host did not build the newest commit, so {commit[:7]} is judged.")
+            return web_address(ready.url)
+    return ""
+
+
 def of_base(host: Host, github: Api, base: str, head: str) -> str:
     """A host builds the branch as it is, so what the change started from is the merge base, not the base's tip."""
     fork_point = github.get(f"/compare/{base}...{quote(head, safe='')}?per_page=1")["merge_base_commit"]["sha"]

@@ -17,7 +17,7 @@ def run() -> int:
     event, github, when = Event.read(), api.repository(runner.given("token")), "never"
     if event.is_deployment and not deployments.is_of_project(event.environment, runner.given("project")):
         result = Result.skipped(f"this deployment is of another project, {event.environment}")
-    elif event.deployment_state != "success":
+    elif event.deployment_state not in ("success", "ready", "promoted"):
         result = Result.skipped(f"the deployment's state is {event.deployment_state}")
     else:
         try:
@@ -70,7 +70,12 @@ def _sides(event: Event, github: Api) -> tuple[str, str]:
         timeout = runner.given("deploy-timeout") or "600"
         if not timeout.isdecimal():
             raise runner.Stop(runner.BAD_INPUT, f"the input `deploy-timeout` is `{timeout}`; write a number of seconds")
-        target = deployments.of_head(host, event.commit, int(timeout))
+        try:
+            target = deployments.of_head(host, event.commit, int(timeout))
+        except runner.Skip:
+            # Skipping would turn green a pull request whose earlier commit did the harm.
+            if not (event.pull_request and (target := deployments.of_earlier(host, github, event.pull_request.number))):
+                raise
     if needs_base and event.pull_request is not None:
         against = deployments.of_base(host, github, event.pull_request.base, event.commit)
         if against == target:

@@ -43,8 +43,8 @@ def comment(github: Api, event: Event, result: Result, when: str) -> None:
 
 
 def commit_status(github: Api, event: Event, result: Result) -> None:
-    """A dispatched run belongs to the default branch, so the pull request would not show it."""
-    if event.name != "repository_dispatch" or not event.is_deployment or result.verdict == "skipped":
+    """A dispatched run belongs to the default branch, and other deployments' skipped runs pass for a required check."""
+    if not event.is_deployment or result.verdict == "skipped":
         return
     status = {
         "state": {runner.PASS: "success", runner.REGRESSED: "failure"}.get(result.code, "error"),

@@ -89,6 +89,7 @@ class Apis:
         self.routes = {
             f"{REPO}/pulls/7": pull(),
             f"{REPO}/pulls": [],
+            f"{REPO}/pulls/7/commits": [{"sha": "9" * 40}, {"sha": HEAD}],
             f"{REPO}/commits/{HEAD}/pulls": [pull()],
             f"{REPO}/issues/7/comments": self.comments,
             f"{REPO}/compare/{BASE}...{HEAD}": {"merge_base_commit": {"sha": FORK_POINT}},

@@ -14,7 +14,7 @@ def test_a_preview_is_compared_with_the_merge_bases_deployment(action, apis, dep
     apis.add_deployment(FORK_POINT, deploy())
     apis.add_deployment(OLDER, deploy(True))
     assert action(**deployed(deploy(True))).code == 1
-    assert "/gone" in apis.comments[0]["body"]
+    assert "/gone" in apis.comments[0]["body"] and apis.statuses[0]["state"] == "failure"
 
 
 def test_a_forks_pull_request_is_found_among_the_open_ones(action, apis, deploy):
@@ -101,6 +101,11 @@ def test_a_hosts_api_gives_both_sides(action, apis, deploy, host, state, code):
     for path, authorization in apis.requests:
         is_github = path.startswith(("/repos", "/graphql"))
         assert authorization == ("Bearer github-token" if is_github else "Bearer host-token")
+
+
+def test_a_commit_that_was_not_built_does_not_clear_an_earlier_regression(action, apis, deploy):
+    listed = [(HEAD, "skipped", ""), ("9" * 40, "ready", deploy(True)), (FORK_POINT, "ready", deploy())]
+    assert action(**on_netlify(apis, listed)).code == 1
 
 
 def test_a_missing_host_token_skips_only_a_fork(action):

@@ -8,6 +8,7 @@ permissions:
   contents: read
   deployments: read
   pull-requests: write
+  statuses: write
 
 jobs:
   porchlight:
