@@ -18,6 +18,9 @@ PAGE_SIZE = 100
 TIMEOUT_SECONDS = 30
 RETRY_PAUSES_SECONDS = (1, 4)
 
+# What reading an answer of an unforeseen shape raises. Left alone it would exit with 1, which means a regression.
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+
 
 class ApiError(Exception):
     def __init__(self, what: str, status: int | None = None) -> None:

@@ -28,6 +28,9 @@ def run() -> int:
         except ApiError as error:
             advice = "check the tokens, and that the job has `contents`, `deployments` and `pull-requests` permissions"
             result = Result.unjudged(runner.COULD_NOT_JUDGE, f"{error}; {advice}")
+        except api.MISSHAPEN as error:
+            why = f"an answer had an unexpected form ({error!r}); give the inputs `target` and `against` directly"
+            result = Result.unjudged(runner.COULD_NOT_JUDGE, why)
     runner.summarise(result.markdown)
     outputs = {name: getattr(result, name) for name in ("verdict", "score", "regressions", "reports")}
     runner.set_outputs(outputs | {"exit-code": str(result.code)})

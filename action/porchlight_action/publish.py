@@ -6,7 +6,7 @@ import os
 from urllib.parse import quote
 
 from . import runner
-from .api import Api, ApiError
+from .api import MISSHAPEN, Api, ApiError
 from .event import Event, dig
 from .gate import Result
 
@@ -32,6 +32,8 @@ def comment(github: Api, event: Event, result: Result, when: str) -> None:
                 return
         if result.code != runner.PASS or (when == "always" and result.verdict != "skipped"):
             github.call("POST", f"/issues/{number}/comments", {"body": body})
+    except MISSHAPEN as error:
+        runner.annotate("warning", f"No comment was written: GitHub's answer had an unexpected form ({error!r}).")
     except ApiError as error:
         if event.is_denied_secrets and error.status == 403:
             runner.annotate(

@@ -104,8 +104,14 @@ def test_a_hosts_api_gives_both_sides(action, apis, deploy, host, state, code):
 
 
 def test_a_commit_that_was_not_built_does_not_clear_an_earlier_regression(action, apis, deploy):
-    listed = [(HEAD, "skipped", ""), ("9" * 40, "ready", deploy(True)), (FORK_POINT, "ready", deploy())]
+    listed = [(HEAD, "skipped", deploy()), ("9" * 40, "ready", deploy(True)), (FORK_POINT, "ready", deploy())]
     assert action(**on_netlify(apis, listed)).code == 1
+
+
+def test_an_answer_of_another_shape_is_no_regression(action, apis):
+    inputs = on_netlify(apis, [])
+    apis.routes["/sites/shop.netlify.app/deploys"] = [{}]
+    assert action(**inputs).code == 3
 
 
 def test_a_missing_host_token_skips_only_a_fork(action):
