@@ -1,6 +1,7 @@
 //! Every check's outcome for one body of evidence.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use url::Url;
 
@@ -8,8 +9,8 @@ use crate::baseline::Survey;
 use crate::check::Run;
 use crate::evidence::PageRecord;
 use crate::{
-    Budget, Check, Evidence, Finding, Obstacle, ObstacleKind, Operator, Outcome, Place, Profile, Rules, Score, Status,
-    Usage, limits,
+    Budget, Check, Evidence, Excerpts, Finding, Obstacle, ObstacleKind, Operator, Outcome, Place, Profile, Rules,
+    Score, Status, Usage, limits,
 };
 
 #[derive(Clone, Debug)]
@@ -48,6 +49,8 @@ pub struct PageSummary {
     pub status: u16,
     /// The amount of the page's main price, and its currency where the page makes that clear.
     pub main_price: Option<(String, Option<String>)>,
+    /// A large scan keeps them for its first pages, and for those that were rendered or fail a check.
+    pub excerpts: Option<Arc<Excerpts>>,
 }
 
 impl Assessment {
@@ -108,6 +111,6 @@ impl PageSummary {
     fn of(page: &PageRecord) -> Self {
         let price = page.facts.as_ref().ok().and_then(|facts| facts.main_price.as_ref());
         let main_price = price.map(|price| (price.amount.to_string(), price.currency.clone()));
-        Self { place: page.place.clone(), status: page.status, main_price }
+        Self { place: page.place.clone(), status: page.status, excerpts: page.excerpts.clone(), main_price }
     }
 }

@@ -7,7 +7,7 @@ use crate::facts::Facts;
 use crate::parse::html::HtmlDoc;
 use crate::parse::link_header::{self, Relation};
 use crate::parse::noindex::Noindex;
-use crate::{Ask, Cause, Gap, Outcome, Place, Render};
+use crate::{Ask, Cause, Excerpts, Gap, Outcome, Place, Render};
 
 /// Relations whose target describes the site to a program.
 const DECLARING_RELATIONS: [&str; 2] = ["api-catalog", "service-desc"];
@@ -85,6 +85,7 @@ pub(crate) struct PageRecord {
     pub malformed_link: Option<String>,
     pub declared_documents: Vec<Place>,
     pub noindex: Noindex,
+    pub excerpts: Option<Arc<Excerpts>>,
 }
 
 impl PageRecord {
@@ -118,6 +119,7 @@ impl PageRecord {
             status: page.response.status,
             gap: page.served().err(),
             facts: page.html().map(|html| html.facts.clone()),
+            excerpts: Excerpts::of(page, &outcomes).map(Arc::new),
             outcomes,
             links,
             declared_documents: declared.map(|(_, place)| place.clone()).collect(),
