@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{Report, github, gitlab, json, junit, markdown, sarif, site_text, terminal};
+use crate::{Report, github, gitlab, html, json, junit, markdown, sarif, site_text, terminal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -13,6 +13,8 @@ pub enum Format {
     Json,
     /// For a pull-request comment or a job summary.
     Markdown,
+    /// One page that needs no other file.
+    Html,
     Sarif,
     Junit,
     /// Workflow commands that annotate a run, then the text report.
@@ -26,6 +28,7 @@ impl Format {
         ("text", Self::Text),
         ("json", Self::Json),
         ("markdown", Self::Markdown),
+        ("html", Self::Html),
         ("sarif", Self::Sarif),
         ("junit", Self::Junit),
         ("github", Self::Github),
@@ -41,6 +44,7 @@ impl Format {
             Self::Text => terminal::render(report),
             Self::Json => json::render(report),
             Self::Markdown => markdown::render(report),
+            Self::Html => html::render(report),
             Self::Sarif => sarif::render(report),
             Self::Junit => junit::render(report),
             Self::Github => github::render(report),

@@ -57,7 +57,10 @@ impl<'a> Report<'a> {
         let assessment = self.assessment;
         let (pages, requests) =
             (counted(assessment.pages.len(), "page"), counted(assessment.usage.requests as usize, "request"));
-        let origin = assessment.public_origin.as_ref().filter(|origin| origin.as_str() != self.target);
+        let origin = assessment
+            .public_origin
+            .as_ref()
+            .filter(|origin| origin.as_str().trim_end_matches('/') != self.target.trim_end_matches('/'));
         let standing_for = origin.map(|origin| format!(" as {origin}")).unwrap_or_default();
         let kib = assessment.usage.bytes.div_ceil(1024);
         format!("{}{standing_for}: {pages}, {requests}, {kib} KiB ({} budget)", self.target, assessment.budget)

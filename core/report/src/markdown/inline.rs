@@ -26,9 +26,11 @@ pub(super) fn prose(text: &str) -> String {
             pieces.push(word.to_owned());
             continue;
         }
-        // What our own wording puts in backticks stays together.
+        // A tag, and what our own wording puts in backticks, stay together.
         let mut run = word.to_owned();
-        let is_open = |run: &str| run.starts_with('`') && run.matches('`').count() == 1;
+        let is_open = |run: &str| {
+            run.starts_with('`') && run.matches('`').count() == 1 || run.starts_with('<') && !run.contains('>')
+        };
         while let Some(next) = words.next_if(|_| is_open(&run)) {
             run = format!("{run} {next}");
         }

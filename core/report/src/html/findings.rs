@@ -1,0 +1,209 @@
+//! Problems, changes and the list of checks, with the controls that filter it.
+
+use maud::{Markup, html};
+use porchlight_checks::{Category, Check, CheckResult, Comparison, Gap, Level, Problem, Severity, Status};
+
+use super::{left_out, sentence, text};
+use crate::Report;
+use crate::site_text::shortened;
+use crate::summary::{counted, fix_for, problems_of};
+
+const MAX_PROBLEMS: usize = 50;
+const MAX_PROBLEMS_PER_CHECK: usize = 10;
+const MAX_PAGES_NAMED: usize = 10;
+const MAX_PATH_CHARS: usize = 160;
+const MAX_GAPS: usize = 10;
+/// The category of checks that carry no weight in the score.
+const UNSCORED: &str = "unscored";
+
+/// In the order in which checks are listed, each with its label and colour.
+const OUTCOMES: [(Status, &str, &str); 7] = [
+    (Status::Fail, "Fail", "bad"),
+    (Status::Partial, "Partial", "warn"),
+    (Status::Inconclusive, "Could not tell", "unknown"),
+    (Status::Pass, "Pass", "good"),
+    (Status::Absent, "Absent", "quiet"),
+    (Status::NotApplicable, "Not applicable", "quiet"),
+    (Status::Reserved, "Reserved", "quiet"),
+];
+
+pub(super) fn changes(comparison: &Comparison) -> Markup {
+    let [regressions, warnings, waived, improvements] =
+        [&comparison.regressions, &comparison.warnings, &comparison.waived, &comparison.improvements]
+            .map(|changes| problems_of(changes));
+    let is_unchanged = [&regressions, &warnings, &waived, &improvements].iter().all(|list| list.is_empty());
+    html! {
+        (list(&regressions, 5, |_| ("Regression", "bad")))
+        @if !regressions.is_empty() {
+            p.lead { "If a change is intended, " code { "porchlight accept" } " records it in the baseline, or a waiver sets it aside." }
+        }
+        @if !comparison.unavailable.is_empty() {
+            h3 { "Unavailable, though the baseline had it" }
+            (gaps(&comparison.unavailable))
+        } @else if is_unchanged {
+            p.lead { "No finding is new or gone since the baseline." }
+        }
+        (list(&warnings, 0, |_| ("Warning", "warn")))
+        (list(&waived, 0, |_| ("Waived", "quiet")))
+        @if !improvements.is_empty() {
+            div.list {
+                @for problem in improvements.iter().take(MAX_PROBLEMS) {
+                    details {
+                        (heading(problem, ("Improved", "good")))
+                        div.body { dl.facts { (pages(problem)) } }
+                    }
+                }
+            }
+            (left_out(improvements.len(), MAX_PROBLEMS, "improvement"))
+        }
+    }
+}
+
+pub(super) fn problems(report: &Report<'_>) -> Markup {
+    let (failing, advice) = (report.standing_problems(true), report.standing_problems(false));
+    html! {
+        @if failing.is_empty() { p.lead { "The checks that could tell found no problem." } }
+        (list(&failing, 1, severity_badge))
+        (list(&advice, 0, severity_badge))
+    }
+}
+
+type Badge = (&'static str, &'static str);
+
+fn severity_badge(problem: &Problem<'_>) -> Badge {
+    match problem.severity() {
+        Severity::Failure => ("Failure", "bad"),
+        Severity::Shortfall => ("Shortfall", "warn"),
+        Severity::Advice => ("Advice", "quiet"),
+    }
+}
+
+fn badge((label, tone): Badge) -> Markup {
+    html! { span class={ "badge " (tone) } { (label) } }
+}
+
+fn list(problems: &[Problem<'_>], unfolded: usize, badge_of: fn(&Problem<'_>) -> Badge) -> Markup {
+    html! {
+        @if !problems.is_empty() {
+            div.list {
+                @for (index, problem) in problems.iter().take(MAX_PROBLEMS).enumerate() {
+                    details open[index < unfolded] { (heading(problem, badge_of(problem))) div.body { (facts(problem)) } }
+                }
+            }
+            (left_out(problems.len(), MAX_PROBLEMS, "problem"))
+        }
+    }
+}
+
+fn heading(problem: &Problem<'_>, label: Badge) -> Markup {
+    html! {
+        summary { (badge(label)) " " span.title { (sentence(&problem.finding.message)) } " " span.aside { (problem.check.id) } }
+    }
+}
+
+fn pages(problem: &Problem<'_>) -> Markup {
+    let pages = problem.pages();
+    html! {
+        dt { @if pages.len() > 1 { (counted(pages.len(), "page")) } @else { "Page" } }
+        dd {
+            @for page in pages.iter().take(MAX_PAGES_NAMED) { code { (text(&shortened(page.as_str(), MAX_PATH_CHARS))) } " " }
+            @if pages.len() > MAX_PAGES_NAMED { "and " (pages.len() - MAX_PAGES_NAMED) " more" }
+        }
+    }
+}
+
+fn facts(problem: &Problem<'_>) -> Markup {
+    let effects = problem.effects();
+    html! {
+        dl.facts {
+            (pages(problem))
+            @if let Some(observed) = &problem.finding.observed { dt { "Evidence" } dd { samp { (text(observed)) } } }
+            @if !effects.is_empty() {
+                dt { "Also affects" }
+                dd.links { @for (id, _) in &effects { a href={ "#check-" (id) } { (id) } " " } }
+            }
+            @if let Some(note) = problem.note { dt { "Note" } dd { (sentence(note)) } }
+            dt { "Fix" } dd { (sentence(fix_for(problem.check, problem.finding))) }
+        }
+    }
+}
+
+fn gaps(gaps: &[Gap]) -> Markup {
+    html! {
+        ul.gaps { @for gap in gaps.iter().take(MAX_GAPS) { li { (text(&gap.to_string())) } } }
+        @if gaps.len() > MAX_GAPS { p.more { "And " (gaps.len() - MAX_GAPS) " more." } }
+    }
+}
+
+fn category_of(check: &Check) -> &'static str {
+    check.row().map_or(UNSCORED, |row| row.category.name())
+}
+
+pub(super) fn checks(report: &Report<'_>) -> Markup {
+    let results = &report.assessment.results;
+    let with = |status| results.iter().filter(move |result| result.outcome.status == status);
+    html! {
+        // The script reveals the controls, which do nothing without it.
+        div #filters role="search" hidden {
+            fieldset {
+                legend { "Outcome" }
+                label { input type="radio" name="outcome" value="" checked; "All " b { (results.len()) } }
+                @for (status, label, _) in OUTCOMES {
+                    @let count = with(status).count();
+                    @if count > 0 { label { input type="radio" name="outcome" value=(status.name()); (label) " " b { (count) } } }
+                }
+            }
+            select #category aria-label="Category" {
+                option value="" { "All categories" }
+                @for name in Category::ALL.map(Category::name).into_iter().chain([UNSCORED]) { option { (name) } }
+            }
+            input #search type="search" aria-label="Search" placeholder="Search checks, pages and evidence";
+        }
+        p #shown .lead role="status" { (report.tally()) }
+        div.list {
+            @for (status, label, tone) in OUTCOMES { @for result in with(status) { (check(report, result, (label, tone))) } }
+        }
+    }
+}
+
+fn check(report: &Report<'_>, result: &CheckResult, label: Badge) -> Markup {
+    let (check, outcome) = (result.check, &result.outcome);
+    let problems = Problem::gather(outcome.findings.iter().map(|finding| (check, finding, None)));
+    let points = result.points(report.assessment.profile);
+    html! {
+        details id={ "check-" (check.id) } data-outcome=(outcome.status.name()) data-category=(category_of(check)) {
+            summary { (badge(label)) " " span.title { (check.title) } " " span.aside { (check.id) } }
+            div.body {
+                dl.facts {
+                    dt { "Result" } dd { (sentence(&outcome.reason)) }
+                    dt { "Why" } dd { (sentence(check.why)) }
+                    @if points.applicable > 0.0 {
+                        dt { "Score" }
+                        dd { (format!("{:.1}", points.earned)) " of " (points.applicable) " in " (category_of(check)) }
+                    }
+                    @if report.assessment.rules.level(check) == Level::Off { dt { "Level" } dd { "Turned off in the config" } }
+                    @if outcome.status == Status::Absent { dt { "To add it" } dd { (sentence(check.fix)) } }
+                    @if !outcome.gaps.is_empty() { dt { "Not seen" } dd { (gaps(&outcome.gaps)) } }
+                }
+                @for problem in problems.iter().take(MAX_PROBLEMS_PER_CHECK) {
+                    div.finding { p { (badge(severity_badge(problem))) " " (sentence(&problem.finding.message)) } (facts(problem)) }
+                }
+                (left_out(problems.len(), MAX_PROBLEMS_PER_CHECK, "problem"))
+            }
+        }
+    }
+}
+
+pub(super) fn undecided(report: &Report<'_>) -> Option<Markup> {
+    let undecided = report.undecided();
+    (!undecided.is_empty()).then(|| {
+        html! {
+            p.lead { "These checks lacked evidence. They neither passed nor failed." }
+            ul.list.reasons {
+                @for (reason, ids) in &undecided {
+                    li { (sentence(reason)) div.links { @for id in ids { a href={ "#check-" (id) } { (id) } " " } } }
+                }
+            }
+        }
+    })
+}
