@@ -114,6 +114,9 @@ impl SiteConfig {
         let mut schema = schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>();
         // Every key is optional, but `!default` hides that from schemars.
         schema.remove("required");
+        if let Some(serde_json::Value::Object(traffic)) = schema.pointer_mut("/definitions/TrafficConfig") {
+            traffic.remove("required");
+        }
         format!("{:#}\n", schema.as_value())
     }
 
