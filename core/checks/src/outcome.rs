@@ -167,6 +167,17 @@ impl Outcome {
                 _ => format!("falls short on {short} of {}", counted(judged, "page")).into(),
             };
         }
+        // A few empty shells are the site's doing and not the scan's, so they cost a check half of its points, not all.
+        let only_shells = gaps.iter().all(|gap: &Gap| gap.cause == Cause::AppShell && gap.place != *entry);
+        if all.status == Status::Pass && only_shells && (1..=judged).contains(&gaps.len()) {
+            all.status = Status::Partial;
+            all.reason = format!(
+                "holds on {}; {} could not be read without a browser",
+                counted(judged, "page"),
+                counted(gaps.len(), "empty app shell")
+            )
+            .into();
+        }
         all.despite(gaps)
     }
 
@@ -209,6 +220,23 @@ mod tests {
         for (pages, status) in cases {
             assert_eq!(across(pages), status, "{pages:?}");
         }
+    }
+
+    #[test]
+    fn a_few_app_shells_make_a_pass_partial_but_the_entry_page_or_most_make_it_unknown() {
+        let with_shells = |shells: &[usize]| {
+            let page = |index: usize| {
+                let place = Place::path(&index.to_string());
+                let judged = if shells.contains(&index) {
+                    Err(Gap::new(&place, Cause::AppShell))
+                } else {
+                    Ok(Outcome::pass(""))
+                };
+                (place, Outcome::settle(judged))
+            };
+            Outcome::across(&Place::path("0"), (0..3).map(page)).status
+        };
+        assert_eq!([with_shells(&[1]), with_shells(&[0]), with_shells(&[1, 2])], [Partial, Inconclusive, Inconclusive]);
     }
 
     #[test]

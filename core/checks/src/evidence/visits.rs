@@ -153,6 +153,10 @@ impl Evidence {
         let room = match (self.settings.budget, self.settings.render) {
             (Budget::Fixture, _) | (_, Render::Off) => 0,
             (Budget::Methodology, _) => 1,
+            // Nothing else can show what a shell holds.
+            (Budget::Site, Render::FirstPages) if response.html().is_ok_and(|html| html.substance.is_app_shell()) => {
+                2 * limits::RENDERED_PAGES
+            }
             (Budget::Site, Render::FirstPages) => limits::RENDERED_PAGES,
             (Budget::Site, Render::EveryPage) => usize::MAX,
         };
