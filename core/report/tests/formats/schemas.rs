@@ -13,7 +13,9 @@ fn validate(format: Format, schema: &str, program: &str) {
     let (file, scan) = (tempfile::NamedTempFile::new().unwrap(), Site::after().gate().without_baseline());
     for run in [Site::before().gate(), Site::after().gate(), Site::default().gate(), scan, crate::hostile()] {
         std::fs::write(&file, run.render(format)).unwrap();
-        let output = Command::new("python3").args(["-c", program]).arg(&schema).arg(file.path()).output().unwrap();
+        // The system's, for which its package manager installs the validators.
+        let output =
+            Command::new("/usr/bin/python3").args(["-c", program]).arg(&schema).arg(file.path()).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 }

@@ -1,8 +1,8 @@
 use crate::check::Run;
 use crate::evidence::Page;
 use crate::outcome::Judged;
-use crate::parse::html::substance::MIN_CHARS;
-use crate::{Check, Finding, Level, Outcome};
+use crate::parse::html::substance::{MIN_CHARS, Substance};
+use crate::{Check, Finding, Level, Outcome, Place};
 
 pub const CHECK: Check = Check {
     id: "raw-content",
@@ -18,26 +18,30 @@ pub const CHECK: Check = Check {
 const MIN_MAIN_CHARS: usize = 20;
 
 fn run(page: &Page<'_>) -> Judged {
-    let substance = &page.served()?.substance;
+    Ok(Outcome::pass("the served HTML holds the page's text").unless(lack(page.place, &page.served()?.substance)))
+}
+
+/// `raw-matches-rendered` reports the same finding, so that the two read as one problem.
+pub(crate) fn lack(place: &Place, substance: &Substance) -> Option<Finding> {
     let (chars, content_chars) = (substance.chars + substance.fallback_chars, substance.content_chars());
     let finding = match &substance.empty_mount {
         _ if substance.fallback_chars >= MIN_CHARS => None,
         Some(mount) if substance.is_app_shell() => Some(
-            Finding::failure(page.place, "app-shell", "the served HTML is an empty app shell")
+            Finding::failure(place, "app-shell", "the served HTML is an empty app shell")
                 .observed(format!("{mount} is empty, and the page has {content_chars} characters of content")),
         ),
         _ if chars < MIN_CHARS => Some(
-            Finding::failure(page.place, "too-short", format!("the served HTML has under {MIN_CHARS} characters of text"))
+            Finding::failure(place, "too-short", format!("the served HTML has under {MIN_CHARS} characters of text"))
                 .observed(format!("{chars} characters: {}", substance.content))
                 .fix("If a script adds the content, render it on the server. If the page is simply short, say more about its subject."),
         ),
         _ if content_chars < MIN_MAIN_CHARS => Some(
-            Finding::failure(page.place, "no-content", "the served HTML has navigation, but no content of its own")
+            Finding::failure(place, "no-content", "the served HTML has navigation, but no content of its own")
                 .observed(format!("{content_chars} characters outside navigation, header and footer")),
         ),
         _ => None,
     };
-    Ok(Outcome::pass("the served HTML holds the page's text").unless(finding))
+    finding.map(|finding| if finding.fix.is_some() { finding } else { finding.fix(CHECK.fix) })
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 use crate::check::Run;
+use crate::checks::content::raw_content;
 use crate::evidence::Page;
 use crate::outcome::Judged;
 use crate::parse::html::HtmlDoc;
 use crate::parse::html::substance::MIN_CHARS;
-use crate::{Cause, Check, Finding, Gap, Level, Outcome, Place};
+use crate::{Cause, Check, Finding, Gap, Level, Outcome};
 
 pub const CHECK: Check = Check {
     id: "raw-matches-rendered",
@@ -27,7 +28,7 @@ fn run(page: &Page<'_>) -> Judged {
         Err(gap) => return Err(gap),
     };
     // No script that was withheld could have changed this.
-    if let Some(finding) = too_little_served(place, served) {
+    if let Some(finding) = raw_content::lack(place, &served.substance) {
         return Ok(Outcome::of(finding));
     }
     let rendered = rendered?;
@@ -61,21 +62,4 @@ fn run(page: &Page<'_>) -> Judged {
             .push(Finding::shortfall(place, "mostly-rendered", "scripts add most of the page's text").observed(counts));
     }
     Ok(Outcome::pass("the served and the rendered page state the same facts").unless(findings))
-}
-
-fn too_little_served(place: &Place, served: &HtmlDoc) -> Option<Finding> {
-    let substance = &served.substance;
-    let finding = match &substance.empty_mount {
-        _ if substance.fallback_chars >= MIN_CHARS => return None,
-        Some(mount) if substance.is_app_shell() => {
-            Finding::failure(place, "app-shell", "the served HTML is an empty app shell")
-                .observed(format!("{mount} is empty"))
-        }
-        _ if substance.chars + substance.fallback_chars < MIN_CHARS => {
-            Finding::failure(place, "too-short", format!("the served HTML has under {MIN_CHARS} characters of text"))
-                .observed(format!("{} characters", substance.chars))
-        }
-        _ => return None,
-    };
-    Some(finding)
 }
