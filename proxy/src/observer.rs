@@ -1,73 +1,316 @@
-//! Copies a few served responses, without ever waiting.
+//! The only part of watching that runs on a visitor's request. It decides in constant time whether a response is
+//! wanted, shares its chunks, and hands them over without waiting.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::{Duration, Instant};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use arc_swap::ArcSwap;
 use bytes::Bytes;
+use http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, ETAG, LAST_MODIFIED, RANGE, USER_AGENT};
+use http::{HeaderMap, Method};
 use pingora::http::{RequestHeader, ResponseHeader};
-use porchlight_checks::{Headers, Place};
+use porchlight_checks::{Agent, Headers, Place};
 use tokio::sync::mpsc;
 
-const BODY_BYTES: usize = 2 << 20;
-const PAUSE: Duration = Duration::from_secs(2);
+/// Of one response, as transferred.
+const RESPONSE_BYTES: usize = 2 << 20;
+/// Of all the responses of a site that are being copied or wait to be judged.
+const HELD_BYTES: usize = 8 << 20;
+/// What holding a chunk costs besides its bytes, so that a body sent byte by byte is bounded too.
+const CHUNK_OVERHEAD: usize = 64;
+const QUEUED_RESPONSES: usize = 64;
+const MAX_PATHS: usize = 100_000;
 
-pub struct Observer {
-    /// The public pages, and when each is next looked at.
-    due: Mutex<HashMap<String, Instant>>,
-    queue: mpsc::Sender<Observation>,
+/// A path is looked at once in this many milliseconds at most, apart from a short burst when its response changes.
+const LOOK_MS: u64 = 1000;
+const BURST_MS: u64 = 3 * LOOK_MS;
+/// The further wait while status, length and validators stay the same.
+const UNCHANGED_MS: u64 = 2000;
+
+/// Picks served responses for a [`Monitor`](crate::Monitor). No method blocks, fails or changes a response.
+#[derive(Clone)]
+pub struct Observer(Arc<Shared>);
+
+struct Shared {
+    paths: ArcSwap<HashMap<Box<str>, Path>>,
+    /// The agents that a probe can speak for come first.
+    names: Option<AhoCorasick>,
+    refusals: Vec<(&'static str, AtomicU64)>,
+    queue: mpsc::Sender<Served>,
+    started: Instant,
+    paused_until_ms: AtomicU64,
+    held_bytes: AtomicUsize,
+    dropped: AtomicU64,
 }
 
-pub struct Observation {
+struct Path {
+    place: Place,
+    /// Agents have their own turn, which a busy page's visitors cannot use up.
+    visitors: Turn,
+    agents: Turn,
+}
+
+#[derive(Default)]
+struct Turn {
+    next_ms: AtomicU64,
+    stamp: AtomicU64,
+}
+
+/// One response on its way through. The default observes nothing.
+#[derive(Default)]
+pub struct Observation(Option<Box<Served>>);
+
+pub(crate) struct Served {
     pub place: Place,
+    pub is_to_agent: bool,
     pub status: u16,
     pub headers: Headers,
-    pub body: Vec<u8>,
+    pub chunks: Vec<Bytes>,
+    held_bytes: usize,
+    observer: Arc<Shared>,
 }
 
 impl Observer {
-    pub fn new() -> (Arc<Self>, mpsc::Receiver<Observation>) {
-        let (queue, observations) = mpsc::channel(8);
-        (Arc::new(Self { due: Mutex::default(), queue }), observations)
+    pub(crate) fn new() -> (Self, mpsc::Receiver<Served>) {
+        let (queue, served) = mpsc::channel(QUEUED_RESPONSES);
+        let others =
+            Agent::all().iter().map(|agent| agent.token).filter(|token| Agent::probed().all(|own| own != *token));
+        let names = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::DFA))
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(Agent::probed().chain(others).chain(["Porchlight/"]));
+        let shared = Shared {
+            paths: ArcSwap::default(),
+            names: names.ok(),
+            refusals: Agent::probed().map(|token| (token, AtomicU64::new(0))).collect(),
+            queue,
+            started: Instant::now(),
+            paused_until_ms: AtomicU64::new(0),
+            held_bytes: AtomicUsize::new(0),
+            dropped: AtomicU64::new(0),
+        };
+        (Self(Arc::new(shared)), served)
     }
 
-    pub fn watch<'a>(&self, pages: impl Iterator<Item = &'a Place>) {
-        let pages = pages.map(|page| (page.to_string(), Instant::now())).collect();
-        if let Ok(mut due) = self.due.lock() {
-            *due = pages;
-        }
+    /// Call from `response_filter`. Only answers that any stranger could have fetched are observed: to a GET without
+    /// credentials or a query, for a path that the site itself lists or links.
+    pub fn begin(&self, request: &RequestHeader, response: &ResponseHeader) -> Observation {
+        Observation(self.pick(request, response))
     }
 
-    pub fn begin(&self, request: &RequestHeader, response: &ResponseHeader) -> Option<Observation> {
-        let is_private = ["cookie", "authorization", "range"].iter().any(|name| request.headers.contains_key(*name));
-        let is_probe = request
-            .headers
-            .get("user-agent")
-            .and_then(|name| name.to_str().ok())
-            .is_some_and(|name| name.contains("Porchlight/"));
-        if request.method != http::Method::GET || is_private || is_probe || request.uri.query().is_some() {
+    fn pick(&self, request: &RequestHeader, response: &ResponseHeader) -> Option<Box<Served>> {
+        let (shared, status) = (&self.0, response.status.as_u16());
+        if request.method != Method::GET || request.uri.query().is_some() || matches!(status, ..200 | 206 | 304) {
             return None;
         }
-        let now = Instant::now();
-        *self.due.try_lock().ok()?.get_mut(request.uri.path()).filter(|due| **due <= now)? = now + PAUSE;
-        let headers = Headers::new(response.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())));
-        Some(Observation {
-            place: Place::path(request.uri.path()),
-            status: response.status.as_u16(),
-            headers,
-            body: Vec::new(),
-        })
+        let mut user_agent: &[u8] = b"";
+        for (name, value) in &request.headers {
+            match *name {
+                COOKIE | AUTHORIZATION | RANGE => return None,
+                USER_AGENT => user_agent = value.as_bytes(),
+                _ => {}
+            }
+        }
+        let paths = shared.paths.load();
+        let path = paths.get(request.uri.path())?;
+        // A scan's own requests are no news, and a site may turn other crawlers away on purpose.
+        let mut agent = None;
+        for found in shared.names.as_ref()?.find_iter(user_agent) {
+            agent = Some(shared.refusals.get(found.pattern().as_usize())?);
+        }
+        if let Some((_, refusals)) = agent.filter(|_| matches!(status, 401 | 403 | 406 | 429 | 451)) {
+            refusals.fetch_add(1, Relaxed);
+        }
+        let turn = if agent.is_some() { &path.agents } else { &path.visitors };
+        let (now, stamp) = (shared.now_ms(), stamp(status, &response.headers));
+        let next = turn.next_ms.load(Relaxed);
+        let due = if turn.stamp.load(Relaxed) == stamp { next + UNCHANGED_MS } else { next.saturating_sub(BURST_MS) };
+        if now < due || now < shared.paused_until_ms.load(Relaxed) || is_other_variant(path, response) {
+            return None;
+        }
+        turn.next_ms.compare_exchange(next, next.max(now) + LOOK_MS, Relaxed, Relaxed).ok()?;
+        turn.stamp.store(stamp, Relaxed);
+        let length = response.headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
+        if shared.queue.capacity() == 0 || length.is_some_and(|length: usize| length > RESPONSE_BYTES) {
+            shared.dropped.fetch_add(1, Relaxed);
+            return None;
+        }
+        Some(Box::new(Served {
+            place: path.place.clone(),
+            is_to_agent: agent.is_some(),
+            status,
+            headers: Headers::new(response.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()))),
+            chunks: Vec::new(),
+            held_bytes: 0,
+            observer: shared.clone(),
+        }))
     }
 
-    pub fn finish(&self, observation: Observation) {
-        let _ = self.queue.try_send(observation);
+    /// Replaces the paths that may be observed.
+    pub(crate) fn watch(&self, places: impl IntoIterator<Item = Place>) {
+        let path =
+            |place: Place| (place.as_str().into(), Path { place, visitors: Turn::default(), agents: Turn::default() });
+        self.0.paths.store(Arc::new(places.into_iter().take(MAX_PATHS).map(path).collect()));
+    }
+
+    pub(crate) fn pause(&self, time: Duration) {
+        self.0.paused_until_ms.store(self.0.now_ms() + time.as_millis() as u64, Relaxed);
+    }
+
+    /// Responses that were wanted, but too large or too many.
+    pub(crate) fn dropped(&self) -> u64 {
+        self.0.dropped.load(Relaxed)
+    }
+
+    /// How often a request under each agent's name was refused a public path.
+    pub(crate) fn refusals(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.0.refusals.iter().map(|(token, count)| (*token, count.load(Relaxed)))
     }
 }
 
+impl Shared {
+    fn now_ms(&self) -> u64 {
+        self.started.elapsed().as_millis() as u64
+    }
+}
+
+fn stamp(status: u16, headers: &HeaderMap) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    status.hash(&mut hasher);
+    for (name, value) in headers {
+        if matches!(*name, CONTENT_LENGTH | ETAG | LAST_MODIFIED) {
+            hasher.write(value.as_bytes());
+        }
+    }
+    hasher.finish()
+}
+
+/// A page's negotiated Markdown cannot be held against its HTML.
+fn is_other_variant(path: &Path, response: &ResponseHeader) -> bool {
+    let is_markdown =
+        response.headers.get(CONTENT_TYPE).is_some_and(|own| own.as_bytes().starts_with(b"text/markdown"));
+    is_markdown && response.status.is_success() && ![".md", ".txt"].iter().any(|end| path.place.as_str().ends_with(end))
+}
+
 impl Observation {
-    /// `None` once the body is too large to look at.
-    pub fn with(mut self, chunk: &Bytes) -> Option<Self> {
-        self.body.extend_from_slice(chunk);
-        (self.body.len() <= BODY_BYTES).then_some(self)
+    /// Call from `response_body_filter`. A body that outgrows the limits is let go.
+    pub fn chunk(&mut self, chunk: Option<&Bytes>) {
+        let (Some(served), Some(chunk)) = (&mut self.0, chunk) else { return };
+        let cost = chunk.len() + CHUNK_OVERHEAD;
+        served.held_bytes += cost;
+        if served.observer.held_bytes.fetch_add(cost, Relaxed) + cost > HELD_BYTES || served.held_bytes > RESPONSE_BYTES
+        {
+            served.observer.dropped.fetch_add(1, Relaxed);
+            self.0 = None;
+        } else {
+            served.chunks.push(chunk.clone());
+        }
+    }
+
+    /// Call from `logging`, with its error: a response that broke off is not judged.
+    pub fn finish(&mut self, error: Option<&pingora::Error>) {
+        let Some(served) = self.0.take().filter(|_| error.is_none()) else { return };
+        let observer = served.observer.clone();
+        if observer.queue.try_send(*served).is_err() {
+            observer.dropped.fetch_add(1, Relaxed);
+        }
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        self.observer.held_bytes.fetch_sub(self.held_bytes, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn observer() -> (Observer, mpsc::Receiver<Served>) {
+        let (observer, served) = Observer::new();
+        observer.watch([Place::path("/tea")]);
+        (observer, served)
+    }
+
+    fn begin(observer: &Observer, line: &str, header: (&'static str, &str), status: u16) -> Observation {
+        let (method, target) = line.split_once(' ').unwrap();
+        let mut request = RequestHeader::build(method, target.as_bytes(), None).unwrap();
+        request.insert_header(header.0, header.1).unwrap();
+        observer.begin(&request, &ResponseHeader::build(status, None).unwrap())
+    }
+
+    const BROWSER: (&str, &str) = ("user-agent", "Firefox/140.0");
+
+    #[test]
+    fn only_what_a_stranger_could_fetch_is_observed() {
+        #[rustfmt::skip]
+        let cases = [
+            ("GET /tea",         BROWSER,                                             200, true),
+            ("GET /tea",         BROWSER,                                             500, true),
+            ("GET /tea",         ("user-agent", "x; OAI-SearchBot/1.0"),              403, true),
+            ("GET /tea",         ("user-agent", "x; GPTBot/1.2"),                     403, false),
+            ("GET /tea",         ("user-agent", "OAI-SearchBot/1.0 Porchlight/0.1"),  200, false),
+            ("GET /tea",         ("cookie", "id=1"),                                  200, false),
+            ("GET /tea",         ("authorization", "Bearer x"),                       200, false),
+            ("GET /tea",         BROWSER,                                             304, false),
+            ("GET /tea?token=1", BROWSER,                                             200, false),
+            ("GET /reset/1",     BROWSER,                                             200, false),
+            ("POST /tea",        BROWSER,                                             200, false),
+            ("HEAD /tea",        BROWSER,                                             200, false),
+        ];
+        for (line, header, status, is_observed) in cases {
+            assert_eq!(
+                begin(&observer().0, line, header, status).0.is_some(),
+                is_observed,
+                "{line} {header:?} {status}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_path_is_looked_at_again_when_its_answer_changes_but_not_without_end() {
+        let (observer, _served) = observer();
+        let looks =
+            [200, 200, 500, 200, 500, 200, 500].map(|status| begin(&observer, "GET /tea", BROWSER, status).0.is_some());
+        assert_eq!(looks, [true, false, true, true, true, false, false]);
+    }
+
+    #[test]
+    fn an_endless_body_is_let_go_and_frees_its_room() {
+        for size in [1, 1 << 16] {
+            let (observer, mut served) = observer();
+            let (mut observation, chunk) = (begin(&observer, "GET /tea", BROWSER, 200), Bytes::from(vec![0; size]));
+            (0..RESPONSE_BYTES / CHUNK_OVERHEAD).for_each(|_| observation.chunk(Some(&chunk)));
+            observation.finish(None);
+            assert!(served.try_recv().is_err());
+            assert_eq!((observer.dropped(), observer.0.held_bytes.load(Relaxed)), (1, 0));
+        }
+    }
+
+    #[test]
+    fn a_million_distinct_urls_leave_nothing_behind() {
+        let (observer, mut served) = observer();
+        let (mut request, response) =
+            (RequestHeader::build("GET", b"/", None).unwrap(), ResponseHeader::build(200, None).unwrap());
+        for n in 0..1_000_000 {
+            request.set_uri(format!("/tea/{n}").parse().unwrap());
+            observer.begin(&request, &response).finish(None);
+        }
+        assert!(served.try_recv().is_err());
+        assert_eq!(observer.0.paths.load().len(), 1);
+    }
+
+    #[test]
+    fn a_monitor_that_falls_behind_costs_observations_only() {
+        let (observer, served) = Observer::new();
+        observer.watch((0..100).map(|n| Place::path(&n.to_string())));
+        (0..100).for_each(|n| begin(&observer, &format!("GET /{n}"), BROWSER, 200).finish(None));
+        assert_eq!((served.len(), observer.dropped()), (QUEUED_RESPONSES, 100 - QUEUED_RESPONSES as u64));
     }
 }

@@ -41,12 +41,12 @@ mod testing;
 
 pub use agents::{Agent, Obeys, Purpose};
 pub use assessment::{Assessment, CheckResult, PageSummary};
-pub use baseline::{Baseline, BaselineError};
+pub use baseline::{Baseline, BaselineError, Gains, Ratchet};
 pub use budget::{Budget, Limit, Usage};
 pub use capture::{Capture, Headers, Redirect, Wire};
 pub use check::{Check, Level};
 pub use compare::{Change, Comparison, Verdict};
-pub use evidence::{Evidence, Obstacle, ObstacleKind, Reader, Reading};
+pub use evidence::{Evidence, Impression, Obstacle, ObstacleKind, Reader, Reading};
 pub use excerpt::{Excerpt, Excerpts};
 pub use finding::{Finding, Severity};
 pub use gap::{Cause, Gap};

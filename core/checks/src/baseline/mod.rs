@@ -3,6 +3,7 @@
 //! It holds no time, host of a preview, message or quotation, so the same site gives the same bytes on any day.
 
 mod digest;
+mod ratchet;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use self::digest::Digest;
+pub use self::ratchet::{Gains, Ratchet};
 pub(crate) use self::survey::{Standing, Survey};
 use crate::checks::access::robots_access;
 use crate::parse::robots::Robots;

@@ -13,6 +13,7 @@ mod resource;
 mod sample;
 mod sitemaps;
 mod visits;
+mod watching;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
@@ -26,6 +27,7 @@ pub(crate) use preview::is_preview_host;
 pub use reading::{Reader, Reading};
 pub(crate) use resource::{Body, Rendered, Resource};
 pub(crate) use visits::Visit;
+pub use watching::Impression;
 
 use self::links::LinkIndex;
 use self::sample::Sample;

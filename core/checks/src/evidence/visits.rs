@@ -6,7 +6,7 @@ use super::{Evidence, Page, PageRecord, Resource};
 use crate::check::Run;
 use crate::outcome::Judged;
 use crate::parse::html::substance::MIN_CHARS;
-use crate::{Ask, Budget, Capture, Check, Gap, Outcome, Place, Render, Request, limits};
+use crate::{Ask, Budget, Check, Gap, Outcome, Place, Render, Request, limits};
 
 /// Redirects that a page's markup makes, one after another, before the chain counts as a loop.
 const MAX_FORWARDS: usize = 5;
@@ -32,7 +32,7 @@ pub(super) struct OpenPage {
     asked: Vec<Request>,
 }
 
-fn page_checks() -> impl Iterator<Item = fn(&Page<'_>) -> Judged> {
+pub(super) fn page_checks() -> impl Iterator<Item = fn(&Page<'_>) -> Judged> {
     Check::all().filter_map(|check| match check.run {
         Run::Page(run) => Some(run),
         _ => None,
@@ -207,28 +207,5 @@ impl Evidence {
         self.answers.insert(Ask::Page.at(&record.place), Ok(Arc::new(response.without_body())));
         self.visits.insert(record.place.clone(), Visit::Page(Arc::new(record)));
         self.link_index.take();
-    }
-
-    /// Whether a response that someone else received for a page would be judged otherwise than the one on record.
-    /// Checks that need further requests are left out. Nothing of the response is kept.
-    pub fn is_surprised_by(&self, place: &Place, capture: &Capture) -> bool {
-        let response = Resource::read(&Ask::Page.at(place), capture, self.scope(), None);
-        let is_page = response.is_success() && response.is_html && response.wall.is_none();
-        let Some(record) = self.page(place).filter(|_| is_page) else {
-            let status_on_record = self.answer(Ask::Page, place).ok().map(|known| (known.status, known.wall));
-            return status_on_record != Some((response.status, response.wall));
-        };
-        let page = Page { evidence: self, place, response: &response };
-        let failing = |outcome: &Outcome| -> Vec<_> {
-            let findings = outcome.findings.iter().filter(|finding| finding.is_failing());
-            findings.map(|finding| (finding.code.clone(), finding.subject.clone())).collect()
-        };
-        let judged_otherwise = page_checks().zip(&record.outcomes).any(|(run, before)| {
-            let now = Outcome::settle(run(&page));
-            let is_complete = now.gaps.iter().all(|gap| gap.request().is_none());
-            is_complete && (now.status != before.status || failing(&now) != failing(before))
-        });
-        let now = PageRecord::of(&page, Vec::new());
-        judged_otherwise || now.noindex != record.noindex
     }
 }

@@ -1,0 +1,31 @@
+//! A reverse proxy that checks what a website serves to AI agents.
+//!
+//! Another Pingora service can have the same checks: start a [`Monitor`], and call its [`Observer`] from three phases.
+//! `examples/embedded.rs` does so.
+
+mod admin;
+mod alerts;
+mod config;
+mod history;
+mod logging;
+mod monitor;
+mod observer;
+mod relay;
+mod server;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use monitor::{Monitor, Watch};
+pub use observer::{Observation, Observer};
+#[doc(hidden)]
+pub use server::main;
+
+/// A panic elsewhere must not take the dashboard or the alerts with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `1 page`, `2 pages`.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,130 @@
+//! What a monitor shows to the admin listener, and the orders that it takes.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use arc_swap::ArcSwapOption;
+use jiff::{SignedDuration, Timestamp};
+use porchlight_checks::{Assessment, Baseline, Comparison, Place, Verdict};
+use porchlight_report::{Format, Report};
+use tokio::sync::{Notify, mpsc, oneshot};
+
+use super::Watch;
+use crate::history::Journal;
+use crate::observer::Served;
+use crate::{Observer, lock};
+
+const LATELY: SignedDuration = SignedDuration::from_hours(24);
+
+pub struct Board {
+    pub name: String,
+    /// The site's address, for people.
+    pub label: String,
+    pub probe_every: Duration,
+    pub observer: Observer,
+    pub journal: Journal,
+    pub latest: ArcSwapOption<Judgement>,
+    /// The latest in which the site answered.
+    pub latest_sound: ArcSwapOption<Judgement>,
+    /// Why the monitor has no verdict, or no fresh one.
+    pub hindrance: Mutex<Option<String>>,
+    pub webhook_fault: Mutex<Option<String>>,
+    /// Every public page.
+    pub sightings: Mutex<BTreeMap<Place, Sighting>>,
+    pub counters: Counters,
+    pub commands: mpsc::Sender<Command>,
+    pub has_alerts: Notify,
+    pub must_stop: Notify,
+    /// What must not be shown, and what stands in its place.
+    masks: Vec<(String, String)>,
+}
+
+pub struct Judgement {
+    pub at: Timestamp,
+    pub assessment: Assessment,
+    pub comparison: Comparison,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Sighting {
+    pub probed: Option<Timestamp>,
+    pub served: Option<Timestamp>,
+}
+
+#[derive(Default)]
+pub struct Counters {
+    pub scans: AtomicU64,
+    pub probe_requests: AtomicU64,
+    pub observations: AtomicU64,
+    pub suspicions: AtomicU64,
+    pub panics: AtomicU64,
+    /// When the last scheduled scan ended, in seconds since 1970.
+    pub last_scan: AtomicU64,
+}
+
+pub enum Command {
+    Scan,
+    /// One incident, or all that are open. The answer is how many were accepted, or why none can be.
+    Accept(Option<u64>, oneshot::Sender<Result<usize, &'static str>>),
+}
+
+impl Board {
+    pub(super) fn new(
+        watch: &Watch,
+        secrets: Vec<String>,
+    ) -> std::io::Result<(Self, mpsc::Receiver<Served>, mpsc::Receiver<Command>)> {
+        let ((observer, served), (commands, orders)) = (Observer::new(), mpsc::channel(8));
+        let address = watch.checks.public_origin().or(watch.address.as_ref()).unwrap_or(&watch.target);
+        let origin = |url: &url::Url| format!("{}/", url.origin().ascii_serialization());
+        let secrets = secrets.into_iter().map(|secret| (secret, "[secret]".to_owned()));
+        let own_listener = watch.address.as_ref().map(|_| (origin(&watch.target), origin(address)));
+        let board = Self {
+            name: watch.name.clone(),
+            label: address.to_string(),
+            probe_every: watch.probe_every,
+            observer,
+            journal: Journal::open(watch.state.clone(), &watch.name)?,
+            latest: ArcSwapOption::empty(),
+            latest_sound: ArcSwapOption::empty(),
+            hindrance: Mutex::default(),
+            webhook_fault: Mutex::default(),
+            sightings: Mutex::default(),
+            counters: Counters::default(),
+            commands,
+            has_alerts: Notify::new(),
+            must_stop: Notify::new(),
+            masks: secrets.chain(own_listener).collect(),
+        };
+        Ok((board, served, orders))
+    }
+
+    /// Without the probes' secret headers, and with the site's address in place of the private listener's.
+    pub fn masked(&self, text: &str) -> String {
+        self.masks.iter().fold(text.to_owned(), |text, (hidden, shown)| text.replace(hidden, shown))
+    }
+
+    /// `None` also while the monitor cannot renew it: an old pass must not stand for the present.
+    pub fn report(&self) -> Option<String> {
+        let latest = self.latest.load_full().filter(|_| lock(&self.hindrance).is_none())?;
+        Some(self.masked(&Format::Json.render(&Report::new(&self.label, &latest.assessment, Some(&latest.comparison)))))
+    }
+
+    /// Of the site as it is, accepted or not.
+    pub fn baseline(&self) -> Option<String> {
+        Some(self.masked(&Baseline::of(&self.latest_sound.load_full()?.assessment).to_json()))
+    }
+
+    /// `None` before the first one. A verdict that the monitor can no longer renew is none to rely on.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let verdict = self.latest.load().as_ref()?.comparison.verdict();
+        Some(if verdict == Verdict::Pass && lock(&self.hindrance).is_some() { Verdict::CouldNotJudge } else { verdict })
+    }
+
+    /// The public pages that were probed or observed in the last day, and all of them.
+    pub fn coverage(&self) -> (usize, usize) {
+        let (sightings, since) = (lock(&self.sightings), Timestamp::now() - LATELY);
+        (sightings.values().filter(|seen| seen.probed.max(seen.served) >= Some(since)).count(), sightings.len())
+    }
+}

@@ -1,0 +1,134 @@
+//! Watches one site from a thread of its own: scans it, judges served responses, and keeps incidents.
+
+mod allowance;
+mod board;
+mod incidents;
+mod prober;
+mod suspicions;
+#[cfg(test)]
+mod tests;
+mod watcher;
+mod wording;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use porchlight_collect::{Options, SecretHeaders, find_browser};
+use porchlight_config::SiteConfig;
+use url::Url;
+
+pub(crate) use self::board::{Board, Command, Judgement, Sighting};
+use self::watcher::Watcher;
+use crate::{Observer, alerts};
+
+/// What a [`Monitor`] watches, and how.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Watch {
+    /// Names the site in metrics and its files in `state`.
+    pub name: String,
+    /// Where probes are sent: the service's own listener.
+    pub target: Url,
+    /// The public origin, profile, waivers, levels and crawler policy, as in `porchlight.toml`.
+    pub checks: SiteConfig,
+    pub probe_every: Duration,
+    /// Pages outside the sample that each scan examines in turn.
+    pub rotate: usize,
+    /// How long the site may be impossible to judge before that is an incident.
+    pub outage_after: Duration,
+    /// The folder for the history and the accepted state. Without one they end with the process.
+    pub state: Option<PathBuf>,
+    pub retention: Duration,
+    pub webhook: Option<Url>,
+    /// How people are told of `target`.
+    pub(crate) address: Option<Url>,
+}
+
+impl Watch {
+    pub fn new(name: &str, target: Url) -> Self {
+        Self {
+            name: name.to_owned(),
+            target,
+            checks: SiteConfig::default(),
+            probe_every: Duration::from_secs(300),
+            rotate: 10,
+            outage_after: Duration::from_secs(30),
+            state: None,
+            retention: Duration::from_hours(90 * 24),
+            webhook: None,
+            address: None,
+        }
+    }
+
+    pub(crate) fn options(&self) -> std::io::Result<Options> {
+        let mut options = Options::default();
+        options.resolver = self.checks.resolver;
+        options.headers = SecretHeaders::parse(&self.checks.headers).map_err(std::io::Error::other)?;
+        if self.checks.render == Some(true) {
+            let missing = || {
+                std::io::Error::other(
+                    "`render` is on, but there is no Chrome\nhelp: install Chromium, or set `browser`",
+                )
+            };
+            options.browser = Some(find_browser(self.checks.browser.as_deref()).ok_or_else(missing)?);
+        }
+        Ok(options)
+    }
+}
+
+/// It works until it is dropped.
+pub struct Monitor(pub(crate) Arc<Board>);
+
+impl Monitor {
+    /// # Errors
+    /// If `watch` names a header or a browser that is not there, or no thread can be started.
+    pub fn start(watch: Watch) -> std::io::Result<Self> {
+        let options = watch.options()?;
+        Self::start_with(watch, options)
+    }
+
+    fn start_with(watch: Watch, options: Options) -> std::io::Result<Self> {
+        let (board, served, commands) = Board::new(&watch, options.headers.secrets())?;
+        let (board, runtime) = (Arc::new(board), tokio::runtime::Builder::new_current_thread().enable_all().build()?);
+        let monitor = Self(board.clone());
+        let work = async move {
+            let webhook = watch.webhook.clone();
+            let watching = async {
+                board.journal.loaded().await;
+                if let Some(webhook) = webhook {
+                    let board = board.clone();
+                    tokio::spawn(async move { alerts::deliver(&webhook, &board).await });
+                }
+                Watcher::new(watch, options, board.clone()).run(served, commands).await;
+            };
+            tokio::select! {
+                () = watching => {}
+                () = board.must_stop.notified() => {}
+            }
+            board.journal.close();
+        };
+        // Checks recurse as deep as a page nests, and were given a main thread's stack to do it on.
+        std::thread::Builder::new()
+            .name("monitor".to_owned())
+            .stack_size(8 << 20)
+            .spawn(move || runtime.block_on(work))?;
+        Ok(monitor)
+    }
+
+    pub fn observer(&self) -> Observer {
+        self.0.observer.clone()
+    }
+
+    /// The JSON report, with the comparison to the accepted state. `None` until the first complete scan,
+    /// and while scans end in a panic.
+    pub fn report(&self) -> Option<String> {
+        self.0.report()
+    }
+}
+
+impl Drop for Monitor {
+    fn drop(&mut self) {
+        self.0.must_stop.notify_one();
+    }
+}

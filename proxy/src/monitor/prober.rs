@@ -1,0 +1,213 @@
+//! The monitor's own anonymous requests, from which everything that is stored, shown or alerted comes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jiff::Timestamp;
+use porchlight_checks::{
+    Assessment, Baseline, Budget, Comparison, Evidence, Gains, Impression, ObstacleKind, Place, Ratchet, Render, Scope,
+    Settings, TargetKind, is_loopback,
+};
+use porchlight_collect::{Collector, Options};
+
+use super::{Board, Judgement, Watch};
+use crate::lock;
+
+/// Newly listed pages that one scan examines besides its rotation.
+const NEW_PAGES_PER_SCAN: usize = 25;
+const MAX_IMPRESSIONS: usize = 10_000;
+
+pub struct Prober {
+    watch: Watch,
+    options: Options,
+    board: Arc<Board>,
+    ratchet: Ratchet,
+    /// The last scan, with whatever was fetched again since. `None` while the site does not answer.
+    pub evidence: Option<Evidence>,
+    /// Of pages that were examined outside that scan.
+    impressions: HashMap<Place, Impression>,
+}
+
+/// What a round of probes found, and the accepted state after it.
+pub struct Round {
+    pub judgement: Judgement,
+    pub accepted: Option<Baseline>,
+    pub gains: Vec<Gains>,
+    pub rotation: Option<Place>,
+}
+
+/// The site stopped answering in the middle of a round, so what the round found is not believed.
+pub struct Interrupted;
+
+impl Prober {
+    pub fn new(watch: Watch, options: Options, board: Arc<Board>) -> Self {
+        Self { watch, options, board, ratchet: Ratchet::default(), evidence: None, impressions: HashMap::new() }
+    }
+
+    fn settings(&self, accepted: Option<&Baseline>) -> Settings {
+        let Watch { target, checks, .. } = &self.watch;
+        let kind = if is_loopback(target) { TargetKind::Loopback } else { TargetKind::Remote };
+        // A site that begins to name another address must not be believed.
+        let mut settings =
+            Settings::new(Scope::new(target, kind, accepted.and_then(Baseline::public_origin)), Timestamp::now());
+        checks.shape_scan(&mut settings);
+        (settings.owner, settings.preview, settings.budget) = (true, false, Budget::Site);
+        settings.render = if checks.render == Some(true) { Render::EveryPage } else { Render::Off };
+        settings
+    }
+
+    /// Whether a state that was accepted earlier was judged as the config now asks.
+    pub fn can_compare_with(&self, accepted: &Baseline) -> bool {
+        let checks = &self.watch.checks;
+        checks.public_origin().is_none_or(|origin| accepted.public_origin() == Some(origin))
+            && checks.profile.is_none_or(|profile| profile == accepted.profile())
+            && accepted.is_rendered() == (checks.render == Some(true))
+    }
+
+    fn collector(&self, settings: &Settings) -> Collector {
+        Collector::new(settings, self.options.clone())
+    }
+
+    /// The first complete scan becomes the accepted state.
+    pub async fn first_scan(&mut self) -> Round {
+        let mut evidence = Evidence::new(self.settings(None));
+        self.collector(evidence.settings()).collect(&mut evidence).await;
+        let assessment = Assessment::of(&evidence);
+        self.board.counters.probe_requests.fetch_add(assessment.usage.requests, Relaxed);
+        let baseline = Baseline::to_watch(&assessment);
+        let judgement =
+            Judgement { at: Timestamp::now(), comparison: Comparison::of(&baseline, &assessment), assessment };
+        let accepted = judgement.assessment.obstacle.is_none().then_some(baseline);
+        self.keep(evidence, &judgement, None);
+        Round { judgement, accepted, gains: Vec::new(), rotation: None }
+    }
+
+    /// The gate's sample and the `troubled` pages; then newly listed pages and the next ones after `rotation`.
+    pub async fn scan(
+        &mut self,
+        accepted: &Baseline,
+        troubled: &BTreeSet<Place>,
+        rotation: Option<&Place>,
+    ) -> Result<Round, Interrupted> {
+        self.evidence = None;
+        let mut evidence = Evidence::new(self.settings(Some(accepted)));
+        let collector = self.collector(evidence.settings());
+        evidence.examine_too(troubled);
+        evidence.expect(Arc::new(evidence.part_of(accepted)));
+        collector.collect(&mut evidence).await;
+        let judgement = self.judge(collector, &mut evidence, accepted).await?;
+        let mut round = Round { judgement, accepted: Some(accepted.clone()), gains: Vec::new(), rotation: None };
+        if round.judgement.assessment.obstacle.is_none() {
+            let next = evidence.next_in_rotation(accepted, rotation, self.watch.rotate);
+            round.rotation = next.last().cloned();
+            let further = evidence.pages_new_since(accepted).into_iter().take(NEW_PAGES_PER_SCAN).chain(next).collect();
+            self.explore(&mut evidence, &further, &mut round).await?;
+        }
+        if let Some(accepted) = &mut round.accepted {
+            let Judgement { assessment, comparison, .. } = &round.judgement;
+            round.gains.push(self.ratchet.turn(accepted, (assessment, comparison), None, &evidence.settings().pinned));
+        }
+        self.keep(evidence, &round.judgement, None);
+        Ok(round)
+    }
+
+    /// Fetches these places again, and judges the site by them and the rest of the last scan.
+    pub async fn look_at(&mut self, places: &BTreeSet<Place>, accepted: &Baseline) -> Result<Round, Interrupted> {
+        let mut evidence = self.evidence.take().ok_or(Interrupted)?;
+        if !places.is_empty() {
+            self.knock(evidence.settings()).await?;
+        }
+        let read = evidence.places_read();
+        let public = evidence.public_pages();
+        let (further, known) =
+            places.iter().cloned().partition(|place| public.contains(place) && !read.contains(place));
+        evidence.doubt(&known);
+        let judgement = self.judge(self.collector(evidence.settings()), &mut evidence, accepted).await?;
+        let mut round = Round { judgement, accepted: Some(accepted.clone()), gains: Vec::new(), rotation: None };
+        self.explore(&mut evidence, &further, &mut round).await?;
+        self.keep(evidence, &round.judgement, Some(places));
+        Ok(round)
+    }
+
+    /// Judges pages outside the scan on a copy of it, so that the report and the score do not move with the
+    /// rotation. A page that has regressed joins the scan.
+    async fn explore(
+        &mut self,
+        evidence: &mut Evidence,
+        pages: &BTreeSet<Place>,
+        round: &mut Round,
+    ) -> Result<(), Interrupted> {
+        let Some(accepted) = round.accepted.as_mut().filter(|_| !pages.is_empty()) else { return Ok(()) };
+        let mut wider = evidence.clone();
+        wider.examine_too(pages);
+        let Judgement { assessment, comparison, at } =
+            self.judge(self.collector(wider.settings()), &mut wider, accepted).await?;
+        round.gains.push(self.ratchet.turn(
+            accepted,
+            (&assessment, &comparison),
+            Some(pages),
+            &wider.settings().pinned,
+        ));
+        if self.impressions.len() >= MAX_IMPRESSIONS {
+            self.impressions.clear();
+        }
+        for page in pages {
+            self.impressions.extend(wider.impression_on_record(page).map(|impression| (page.clone(), impression)));
+            lock(&self.board.sightings).entry(page.clone()).or_default().probed = Some(at);
+        }
+        drop(wider);
+        let regressed = &comparison.suspects() & pages;
+        if !regressed.is_empty() {
+            evidence.examine_too(&regressed);
+            round.judgement = self.judge(self.collector(evidence.settings()), evidence, accepted).await?;
+        }
+        Ok(())
+    }
+
+    async fn judge(
+        &self,
+        collector: Collector,
+        evidence: &mut Evidence,
+        accepted: &Baseline,
+    ) -> Result<Judgement, Interrupted> {
+        let (assessment, comparison) = collector.compare(Arc::new(evidence.part_of(accepted)), evidence).await;
+        self.board.counters.probe_requests.fetch_add(assessment.usage.requests, Relaxed);
+        if !comparison.regressions.is_empty() && assessment.obstacle.is_none() {
+            self.knock(evidence.settings()).await?;
+        }
+        Ok(Judgement { at: Timestamp::now(), assessment, comparison })
+    }
+
+    /// Nothing is confirmed while the entry page is down or walled, as it is for a moment in many a deployment.
+    async fn knock(&self, settings: &Settings) -> Result<(), Interrupted> {
+        self.board.counters.probe_requests.fetch_add(1, Relaxed);
+        let obstacle = self.collector(settings).knock(settings).await;
+        if obstacle.is_some_and(|obstacle| obstacle.kind != ObstacleKind::NoPage) { Err(Interrupted) } else { Ok(()) }
+    }
+
+    /// `fetched` is `None` after a whole scan.
+    fn keep(&mut self, evidence: Evidence, judgement: &Judgement, fetched: Option<&BTreeSet<Place>>) {
+        if judgement.assessment.obstacle.is_some() {
+            return;
+        }
+        let (public, mut sightings) = (evidence.public_pages(), lock(&self.board.sightings));
+        sightings.retain(|page, _| public.contains(page));
+        self.impressions.retain(|page, _| public.contains(page));
+        for page in &public {
+            let sighting = sightings.entry(page.clone()).or_default();
+            if evidence.has_visited(page) && fetched.is_none_or(|places| places.contains(page)) {
+                sighting.probed = Some(judgement.at);
+            }
+        }
+        if fetched.is_none() {
+            self.board.observer.watch(evidence.places_read().into_iter().chain(public));
+        }
+        self.evidence = Some(evidence);
+    }
+
+    /// Of the last probe of a place.
+    pub fn impression(&self, place: &Place) -> Option<Impression> {
+        self.evidence.as_ref()?.impression_on_record(place).or_else(|| self.impressions.get(place).cloned())
+    }
+}

@@ -1,0 +1,87 @@
+//! Turns a judgement into what incidents and events keep of it.
+
+use porchlight_checks::{Check, Evidence, Finding, Gains, Place, Problem};
+
+use super::incidents::Findings;
+use super::{Board, Judgement};
+use crate::history::Fault;
+
+pub struct Wording<'a> {
+    pub board: &'a Board,
+    pub evidence: Option<&'a Evidence>,
+}
+
+impl Wording<'_> {
+    pub fn findings(&self, Judgement { assessment, comparison, .. }: &Judgement) -> Findings {
+        let problems =
+            Problem::gather(comparison.regressions.iter().map(|change| (change.check, &change.finding, None)));
+        let members =
+            |problem: &Problem<'_>| problem.members.iter().map(|(check, finding)| self.fault(check, finding)).collect();
+        let unjudged = |check: &str, page: &Place, message: &str, fix: &str| Fault {
+            check: check.to_owned(),
+            page: page.clone(),
+            is_on_page: self.is_page(page),
+            code: "unjudged".to_owned(),
+            subject: String::new(),
+            cause: None,
+            message: self.board.masked(message),
+            observed: None,
+            fix: fix.to_owned(),
+        };
+        let obstacle = assessment.obstacle.iter().map(|obstacle| {
+            unjudged(
+                "secure-entry",
+                &obstacle.place,
+                &obstacle.message,
+                "Check that the site is up and open to a visitor without an account.",
+            )
+        });
+        let gaps = comparison.unavailable.iter().map(|gap| {
+            unjudged(
+                "page-status",
+                &gap.place,
+                &gap.to_string(),
+                "Make it answer again, or let Porchlight's probes past the firewall.",
+            )
+        });
+        let unstable = comparison.warnings.iter().filter(|change| change.is_unstable());
+        Findings {
+            problems: problems.iter().map(members).collect(),
+            unjudged: obstacle.chain(gaps).collect(),
+            is_obstructed: assessment.obstacle.is_some(),
+            unstable: unstable.map(|change| self.fault(change.check, &change.finding)).collect(),
+        }
+    }
+
+    fn is_page(&self, place: &Place) -> bool {
+        self.evidence.is_some_and(|evidence| evidence.has_visited(place))
+    }
+
+    pub fn fault(&self, check: &Check, finding: &Finding) -> Fault {
+        Fault {
+            check: check.id.to_owned(),
+            page: finding.page.clone(),
+            is_on_page: self.is_page(&finding.page),
+            code: finding.code.to_string(),
+            subject: self.board.masked(&finding.subject),
+            cause: finding.cause.clone(),
+            message: self.board.masked(&finding.message),
+            observed: finding.observed.as_deref().map(|observed| self.board.masked(observed)),
+            fix: finding.fix.as_deref().unwrap_or(check.fix).to_owned(),
+        }
+    }
+}
+
+pub fn describe(gains: &Gains) -> impl Iterator<Item = String> {
+    let places = |places: &[Place]| match places {
+        [] => String::new(),
+        [only] => only.to_string(),
+        [first, others @ ..] => format!("{first} and {} more", others.len()),
+    };
+    let mended =
+        gains.mended.iter().map(move |(check, on)| format!("Improved, and now expected: {check} on {}", places(on)));
+    mended.chain(
+        (!gains.retired.is_empty())
+            .then(|| format!("Retired, since the site no longer lists it: {}", places(&gains.retired))),
+    )
+}

@@ -1,0 +1,174 @@
+//! The process: its start, its threads, its signals and its end.
+//!
+//! Visitors are served on threads that do nothing else. The main thread has the admin listener, health checks and the
+//! probes' private listeners, and each site's monitor has a thread of its own.
+
+mod front;
+mod sockets;
+
+use std::error::Error;
+use std::hash::{BuildHasher, RandomState};
+use std::net::Ipv4Addr;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use pingora::connectors::http::Connector;
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use tokio::runtime::Builder;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{oneshot, watch};
+use tokio::time::{sleep, timeout};
+
+use self::sockets::Sockets;
+use crate::config::{Args, Config};
+use crate::relay::{Certificates, PROBE_MARK, Relay, Route, access_log};
+use crate::{Monitor, admin, counted, logging};
+
+type Failure = Box<dyn Error>;
+
+/// The `porchlight-proxy` command.
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    logging::start(args.verbose);
+    let result = start(args);
+    log::logger().flush();
+    result.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn start(args: Args) -> Result<(), Failure> {
+    let is_test = args.test;
+    let config = Config::of(args)?;
+    let (routes, certificates) = (Route::all(&config)?, Arc::new(Certificates::load(&config)?));
+    if is_test {
+        println!("The settings are valid: {}.", counted(config.sites.len(), "site"));
+        return Ok(());
+    }
+    // Each visitor takes two descriptors, and the usual soft limit is 1,024.
+    let most = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(run(&config, routes, certificates));
+    runtime.shutdown_background();
+    result
+}
+
+async fn run(config: &Config, routes: Arc<[Route]>, certificates: Arc<Certificates>) -> Result<(), Failure> {
+    let (mut replace, mut terminate) = (signal(SignalKind::hangup())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    // A limit on file size would otherwise end the process. Handled, it is one more failed write.
+    let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
+
+    let (mut sockets, mut for_visitors) = (Sockets::inherit()?, Vec::new());
+    for (addresses, scheme, tls) in [(&config.listen, "http", None), (&config.listen_tls, "https", Some(&certificates))]
+    {
+        for address in addresses {
+            let socket = sockets.listen(*address)?;
+            log::info!("visitors: {scheme}://{}", socket.local_addr()?);
+            for_visitors.push((socket, tls.cloned()));
+        }
+    }
+    let for_admin = tokio::net::TcpListener::from_std(sockets.listen(config.admin())?)?;
+    log::info!("dashboard: http://{}", for_admin.local_addr()?);
+    if !config.listen_tls.is_empty() {
+        std::thread::spawn(move || certificates.keep_fresh());
+    }
+
+    let (stop, stopping) = watch::channel(false);
+    tend_upstreams(config, &routes).await;
+    let monitors = if config.observes() { start_monitors(config, &routes, &stopping)? } else { Vec::new() };
+    let mut drained = serve_visitors(config, &routes, for_visitors, stopping.clone())?;
+    let boards = monitors.iter().map(|monitor| monitor.0.clone()).collect();
+    tokio::spawn(admin::serve(for_admin, admin::Admin { token: config.admin_token.clone(), routes, boards }, stopping));
+    sockets.announce();
+
+    let sockets = Arc::new(sockets);
+    loop {
+        tokio::select! {
+            _ = replace.recv() => {}
+            _ = terminate.recv() => break,
+            _ = interrupt.recv() => break,
+            _ = &mut drained, if config.has_listener() => return Err("the listeners have failed\nhelp: run with --verbose to see why".into()),
+        }
+        let sockets = sockets.clone();
+        match tokio::task::spawn_blocking(move || sockets.hand_over()).await? {
+            Ok(successor) => break log::info!("process {successor} has taken over"),
+            Err(error) => log::error!("cannot upgrade: {error}; this process goes on serving"),
+        }
+    }
+    log::info!("stopping once the requests in flight have ended");
+    drop((monitors, sockets));
+    stop.send_replace(true);
+    tokio::select! {
+        _ = timeout(config.timeouts.shutdown.0, drained) => sleep(4 * access_log::GATHERING).await,
+        _ = interrupt.recv() => {}
+    }
+    Ok(())
+}
+
+async fn tend_upstreams(config: &Config, routes: &[Route]) {
+    let connector = Arc::new(Connector::new(None));
+    for (site, route) in config.sites.iter().zip(routes) {
+        if config.has_listener() || site.is_probed_through_relay(config) {
+            route.upstreams.resolve().await;
+            tokio::spawn(route.upstreams.clone().keep_resolving());
+            tokio::spawn(route.upstreams.clone().keep_checking(connector.clone()));
+        }
+    }
+}
+
+/// A site's probes take the visitors' path from a listener of their own, so that no visitor can pass for one.
+fn start_monitors(
+    config: &Config,
+    routes: &Arc<[Route]>,
+    stopping: &watch::Receiver<bool>,
+) -> Result<Vec<Monitor>, Failure> {
+    if config.state.is_none() {
+        log::warn!("without --state, the history and the accepted state end with this process");
+    }
+    let mut monitors = Vec::new();
+    for (index, (site, route)) in config.sites.iter().zip(routes.iter()).enumerate() {
+        let socket =
+            site.is_probed_through_relay(config).then(|| sockets::bind((Ipv4Addr::LOCALHOST, 0).into())).transpose()?;
+        let mut watch = site.watch(config, socket.as_ref().map(|socket| socket.local_addr()).transpose()?)?;
+        if let Some(socket) = socket {
+            let relay = Relay::for_probes(config, routes.clone(), index);
+            tokio::spawn(front::serve(config, relay, 1, vec![(socket, None)], stopping.clone())?);
+        } else if config.has_listener() {
+            let mark = route.probe_mark.get_or_init(|| format!("{:016x}", RandomState::new().hash_one(index)));
+            watch.checks.headers.push(format!("{PROBE_MARK}: {mark}"));
+        }
+        let monitor = Monitor::start(watch)?;
+        route.observer.get_or_init(|| monitor.observer());
+        monitors.push(monitor);
+    }
+    Ok(monitors)
+}
+
+/// The result resolves when the last visitor has been served.
+fn serve_visitors(
+    config: &Config,
+    routes: &Arc<[Route]>,
+    sockets: Vec<(std::net::TcpListener, Option<Arc<Certificates>>)>,
+    stopping: watch::Receiver<bool>,
+) -> Result<oneshot::Receiver<()>, Failure> {
+    let (done, drained) = oneshot::channel::<()>();
+    if sockets.is_empty() {
+        return Ok(drained);
+    }
+    let threads = config.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+    let mut builder = if threads == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    let runtime = builder.worker_threads(threads).thread_name("visitors").enable_all().build()?;
+    let work = front::serve(config, Relay::for_visitors(config, routes.clone()), threads, sockets, stopping)?;
+    std::thread::Builder::new().name("visitors".to_owned()).spawn(move || {
+        runtime.block_on(work);
+        drop(done);
+    })?;
+    Ok(drained)
+}

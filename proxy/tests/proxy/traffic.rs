@@ -1,0 +1,222 @@
+//! The proxy as a reverse proxy, with no checks involved.
+
+use std::io::{BufRead, Read};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Barrier};
+
+use porchlight_tests::{Reply, Server};
+use tungstenite::Message;
+
+use crate::support::*;
+
+fn configured(text: &str) -> (Proxy, tempfile::TempDir) {
+    let folder = folder();
+    std::fs::write(folder.path().join("proxy.toml"), format!("listen = ['127.0.0.1:0']\nobserve = false\n{text}"))
+        .unwrap();
+    (Proxy::start(folder.path(), "--config proxy.toml"), folder)
+}
+
+#[test]
+fn a_range_and_its_headers_pass_unchanged() {
+    let site = Server::with(|request, _| {
+        let part = Reply::new(206, "video/mp4", *b"\x1f\x8b\0")
+            .header("Content-Range", &request.header("range").replace('=', " "));
+        part.header("Content-Encoding", "gzip")
+            .header("Set-Cookie", "a=1")
+            .header("Set-Cookie", "b=2")
+            .header("Keep-Alive", "timeout=1")
+    });
+    let answer =
+        Proxy::passing_to(&site.url, "").get_with("/a%2Fb/../c?x=%20", "Range: bytes=4-6\nAccept-Encoding: br");
+    assert_eq!((answer.status, &answer.body[..]), (206, &b"\x1f\x8b\0"[..]));
+    for line in ["content-range: bytes 4-6\n", "content-encoding: gzip\n", "set-cookie: a=1\nset-cookie: b=2\n"] {
+        assert!(answer.head.contains(line), "{}", answer.head);
+    }
+    assert!(!answer.head.contains("timeout=1"));
+    assert_eq!(site.requests()[0].target, "/a%2Fb/../c?x=%20");
+}
+
+#[test]
+fn bodies_stream_both_ways_and_are_never_held_whole() {
+    const MIB: usize = 1 << 20;
+    let proxy = Proxy::passing_to(
+        &upstream(|mut stream| {
+            let length = length_in(&read_head(&mut stream)).unwrap();
+            write(&mut stream, format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n"));
+            let mut back = stream.get_ref().try_clone().unwrap();
+            std::io::copy(&mut stream.take(length), &mut back).unwrap();
+        }),
+        "",
+    );
+    let (mut stream, before) = (connect(&proxy.listen), proxy.peak_mib());
+    write(&mut stream, format!("PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: {}\r\n\r\n", 64 * MIB));
+    // Each piece comes back before the next is sent, which no proxy that buffers a body allows.
+    for n in 0..64 * 16 {
+        let (piece, mut echo) = (vec![n as u8; MIB / 16], vec![0; MIB / 16]);
+        write(&mut stream, &piece);
+        assert!(n > 0 || read_head(&mut stream).contains(" 200 "));
+        stream.read_exact(&mut echo).unwrap();
+        assert!(echo == piece);
+    }
+    assert!(proxy.peak_mib() < before + 32);
+}
+
+#[test]
+fn events_arrive_as_they_are_sent() {
+    let has_arrived = Arc::new(Barrier::new(2));
+    let wait = has_arrived.clone();
+    let proxy = Proxy::passing_to(
+        &upstream(move |mut stream| {
+            read_head(&mut stream);
+            write(
+                &mut stream,
+                "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n",
+            );
+            for n in 0..3 {
+                write(&mut stream, format!("9\r\ndata: {n}\n\n\r\n"));
+                wait.wait();
+            }
+        }),
+        "",
+    );
+    let mut stream = connect(&proxy.listen);
+    write(&mut stream, "GET / HTTP/1.1\r\nHost: a\r\nAccept: text/event-stream\r\n\r\n");
+    let mut events = stream.lines().map(Result::unwrap).filter(|line| line.starts_with("data"));
+    for n in 0..3 {
+        assert_eq!(events.next().unwrap(), format!("data: {n}"));
+        has_arrived.wait();
+    }
+}
+
+#[test]
+fn a_silent_server_or_visitor_is_given_up_but_a_websocket_is_not() {
+    let (chat, silent) =
+        (upstream(|stream| echo_messages(stream.into_inner())), upstream(|stream| stream.lines().for_each(drop)));
+    let sites = format!(
+        "[[site]]\nupstreams = ['{chat}']\n[[site]]\nhosts = ['silent']\nupstreams = ['{silent}']\n[[site]]\nhosts = ['quick']\nupstreams = ['{}']",
+        mirror("a")
+    );
+    let (proxy, _folder) = configured(&format!("timeouts = {{ upstream = '2s', client = '1s' }}\n{sites}"));
+    let (mut socket, _) =
+        tungstenite::client(format!("ws://{}/", proxy.listen), connect(&proxy.listen).into_inner()).unwrap();
+
+    assert_eq!(proxy.get_with("/", "Host: silent").status, 504);
+    let mut idle = connect(&proxy.listen);
+    write(&mut idle, "GET / HTTP/1.1\r\nHost: quick\r\n\r\n");
+    assert_eq!(read_answer(&mut idle).status, 200);
+    assert_eq!(idle.read(&mut [0]).unwrap(), 0);
+
+    for message in [Message::text("tea"), Message::binary(vec![7; 100_000])] {
+        socket.send(message.clone()).unwrap();
+        assert_eq!(socket.read().unwrap(), message);
+    }
+}
+
+#[test]
+fn a_body_that_breaks_off_does_not_look_whole() {
+    let proxy = Proxy::passing_to(
+        &upstream(|mut stream| {
+            read_head(&mut stream);
+            write(&mut stream, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n");
+        }),
+        "",
+    );
+    let answer = proxy.get("/");
+    assert!(
+        answer.status == 502 || !answer.text().contains("0\r\n\r\n") && !answer.text().contains("502"),
+        "{}",
+        answer.text()
+    );
+}
+
+#[test]
+fn forwarded_headers_are_believed_only_from_a_trusted_proxy() {
+    let claims = "Host: shop.example\nX-Forwarded-For: 192.0.2.7\nX-Forwarded-Proto: https\nX-Forwarded-Host: claimed\nX_Real_IP: claimed\nForwarded: for=claimed";
+    let seen = Proxy::passing_to(&mirror("a"), "").get_with("/", claims).text();
+    assert!(!seen.contains("claimed"), "{seen}");
+    for line in ["\nhost: shop.example\n", "x-forwarded-for: 127.0.0.1\n", "x-forwarded-proto: http\n"] {
+        assert!(seen.contains(line), "{seen}");
+    }
+    let seen = Proxy::passing_to(&mirror("a"), "--trusted-proxy 127.0.0.0/8 --upstream-host app.example")
+        .get_with("/", claims)
+        .text();
+    for line in [
+        "\nhost: app.example\n",
+        "x-forwarded-for: 192.0.2.7, 127.0.0.1\n",
+        "x-forwarded-proto: https\n",
+        "x-forwarded-host: claimed\n",
+    ] {
+        assert!(seen.contains(line), "{seen}");
+    }
+}
+
+#[test]
+fn old_and_pipelining_clients_are_served() {
+    let proxy = Proxy::passing_to(&mirror("a"), "");
+    let mut stream = connect(&proxy.listen);
+    write(&mut stream, "GET /1 HTTP/1.1\r\nHost: a\r\n\r\nGET /2 HTTP/1.0\r\n\r\n");
+    assert!(read_answer(&mut stream).text().contains("get /1 "));
+    let second = read_answer(&mut stream).text();
+    assert!(second.contains("get /2 ") && second.contains("\nhost: 127.0.0.1:"), "{second}");
+}
+
+#[test]
+fn sites_are_told_apart_by_host_name() {
+    let (proxy, _folder) = configured(&format!(
+        "[[site]]\nhosts = ['*.shop.example']\nupstreams = ['{}']\n[[site]]\nhosts = ['docs.shop.example']\nupstreams = ['{}']",
+        mirror("shop"),
+        mirror("docs")
+    ));
+    for (host, expected) in
+        [("www.shop.example", "shop"), ("DOCS.shop.example.:80", "docs"), ("other.example", "421 Misdirected Request")]
+    {
+        assert_eq!(proxy.get_with("/", &format!("Host: {host}")).text().lines().next(), Some(expected));
+    }
+}
+
+#[test]
+fn a_dead_upstream_costs_no_request_while_another_lives() {
+    let (_held, dead) = closed_port();
+    let proxy = Proxy::passing_to(&dead, &format!("--upstream {} --upstream {}", mirror("a"), mirror("b")));
+    let names: std::collections::BTreeSet<u8> = (0..6).map(|_| send(&proxy.listen, "POST /", "").body[0]).collect();
+    assert_eq!(names, (*b"ab").into());
+    assert_eq!(proxy.metric("upstream_up"), 2.0);
+    assert_eq!(Proxy::passing_to(&dead, "").get("/").status, 502);
+}
+
+#[test]
+fn a_failing_health_check_takes_an_upstream_out_until_it_passes() {
+    let is_ill = Arc::new(AtomicBool::new(true));
+    let state = is_ill.clone();
+    let ailing =
+        Server::with(move |_, _| Reply::new(if state.load(Ordering::SeqCst) { 503 } else { 200 }, "text/plain", "b"));
+    let upstreams = format!("upstreams = ['{}', '{}']", mirror("a"), ailing.url);
+    let (proxy, _folder) = configured(&format!("[[site]]\n{upstreams}\nhealth_path = '/up'\nhealth_every = '100ms'"));
+    until("it is taken out", || proxy.metric("upstream_up") == 1.0);
+    assert!((0..4).all(|_| proxy.get("/").body[0] == b'a'));
+    is_ill.store(false, Ordering::SeqCst);
+    until("it is back", || proxy.get("/").body == b"b");
+}
+
+#[test]
+fn the_access_log_keeps_addresses_and_queries_only_when_told_to_and_follows_rotation() {
+    let site = |more: &str| format!("[[site]]\nupstreams = ['{}']\n{more}\n", mirror("a"));
+    let sites =
+        site("access_log = 'plain.log'") + &site("hosts = ['full']\naccess_log = 'full.log'\naccess_log_full = true");
+    let (proxy, folder) = configured(&format!("trusted_proxies = ['127.0.0.1']\n{sites}"));
+    let line_in = |name: &str| {
+        proxy.get_with("/tea?token=1", &format!("Host: {name}\nX-Forwarded-For: 192.0.2.7\nUser-Agent: a \"b\""));
+        let path = folder.path().join(format!("{name}.log"));
+        until("a line", || path.metadata().is_ok_and(|file| file.len() > 0));
+        let line = std::fs::read_to_string(&path).unwrap();
+        std::fs::rename(&path, path.with_extension("1")).unwrap();
+        line
+    };
+    for (name, start, request) in
+        [("plain", "- - - [", "/tea"), ("full", "192.0.2.7 - - [", "/tea?token=1"), ("plain", "- - - [", "/tea")]
+    {
+        let line = line_in(name);
+        assert!(line.starts_with(start) && line.contains(&format!("] \"GET {request} HTTP/1.1\" 200 ")), "{line}");
+        assert!(line.ends_with(" \"-\" \"a \\\"b\\\"\"\n"), "{line}");
+    }
+}
