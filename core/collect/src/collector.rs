@@ -23,7 +23,8 @@ const STRANGER_CONCURRENCY: usize = 4;
 
 const MAX_FETCHES_BEFORE_BLAME: usize = 8;
 
-type Callback<T> = Option<Arc<T>>;
+type OnProgress = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
+type OnAnswer = Arc<dyn Fn(&Request, &Answer) + Send + Sync>;
 
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -34,9 +35,9 @@ pub struct Options {
     /// The DNS server for DNS evidence, in place of the system's.
     pub resolver: Option<std::net::SocketAddr>,
     /// Called after each answer.
-    pub on_progress: Callback<dyn Fn(Progress<'_>) + Send + Sync>,
+    pub on_progress: Option<OnProgress>,
     /// Called with each answer before it is parsed, to save the evidence.
-    pub on_answer: Callback<dyn Fn(&Request, &Answer) + Send + Sync>,
+    pub on_answer: Option<OnAnswer>,
 }
 
 #[derive(Clone, Copy, Debug)]

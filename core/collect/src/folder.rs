@@ -57,8 +57,8 @@ impl Drop for FolderServer {
 
 /// Hosts publish `.well-known`, and no other name that starts with a dot.
 fn is_published(name: &str) -> bool {
-    name == ".well-known"
-        || !name.starts_with('.') && !name.contains(['\\', '\0']) && !(cfg!(windows) && name.contains(':'))
+    let could_leave_the_folder = name.contains(['\\', '\0']) || cfg!(windows) && name.contains(':');
+    name == ".well-known" || !(name.starts_with('.') || could_leave_the_folder)
 }
 
 fn html_files(root: &Path) -> io::Result<Vec<String>> {
