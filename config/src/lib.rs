@@ -2,9 +2,11 @@
 
 mod file;
 pub mod recipes;
+mod search;
 mod site;
 mod values;
 
 pub use file::{ConfigError, nearest, parse, read_text};
+pub use search::SearchConfig;
 pub use site::SiteConfig;
 pub use values::{parse_duration, parse_origin};

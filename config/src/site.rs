@@ -80,6 +80,8 @@ pub struct SiteConfig {
     waive: Vec<Waive>,
     /// How `logs` and the proxy recognise and verify AI agents.
     pub traffic: porchlight_traffic::TrafficConfig,
+    /// What `porchlight search` asks, and of whom.
+    pub search: Option<crate::SearchConfig>,
     /// The sites of a monorepo, by name. Each takes the keys above, and inherits those that it does not set.
     #[serde(deserialize_with = "named_targets")]
     pub targets: BTreeMap<String, SiteConfig>,
@@ -148,6 +150,7 @@ impl SiteConfig {
             crawlers: shared.crawlers.into_iter().chain(own.crawlers).collect(),
             waive: [shared.waive, own.waive].concat(),
             traffic: shared.traffic,
+            search: own.search.or(shared.search),
             targets: BTreeMap::new(),
         })
     }

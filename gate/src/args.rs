@@ -64,6 +64,11 @@ pub enum Command {
     },
     /// Count the AI agents in access logs: who came, whether they were genuine, and what they got
     Logs(crate::commands::logs::LogsArgs),
+    /// Scan a list of hosts, and rank them
+    Batch(crate::commands::batch::BatchArgs),
+    /// Measure whether assistants cite the site
+    #[command(subcommand)]
+    Search(crate::commands::search::SearchCommand),
     /// List every check
     Checks {
         #[arg(long, default_value = "text", value_parser = PossibleValuesParser::new(["text", "json"]).try_map(|name| name.parse::<Format>()))]

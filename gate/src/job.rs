@@ -109,7 +109,7 @@ fn is_served_locally(given: &str, configured: Option<&str>) -> bool {
     local_port(given).is_some_and(|port| configured.is_none_or(|own| local_port(own) == Some(port)))
 }
 
-fn unknown_name(name: &str, file: &SiteConfig) -> Failure {
+pub fn unknown_name(name: &str, file: &SiteConfig) -> Failure {
     let help = match nearest(name, file.targets.keys().map(String::as_str)) {
         Some(meant) => format!("the nearest is `{meant}`"),
         None => format!("add a [targets.{name}] table to {}", SiteConfig::FILE_NAME),

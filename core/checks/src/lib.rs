@@ -53,6 +53,7 @@ pub use gap::{Cause, Gap};
 pub use methodology::{Category, Profile, Role, Row};
 pub use operators::Operator;
 pub use outcome::{Basis, Outcome, Status};
+pub use parse::parked::Glance;
 pub use place::Place;
 pub use problem::Problem;
 pub use request::{Answer, Ask, Reply, Request};

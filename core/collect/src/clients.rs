@@ -7,22 +7,31 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
 use porchlight_checks::{Cause, Scope, TargetKind, is_loopback, is_public_address, is_reserved_name};
 use reqwest::Client;
 use reqwest::dns::{Name, Resolve, Resolving};
+use rustls::ClientConfig;
+use rustls_platform_verifier::ConfigVerifierExt;
 use tokio::sync::Mutex;
 use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Shared by every scan of a process: loading the system's certificates takes longer than scanning a small site.
+static TLS: LazyLock<Result<ClientConfig, String>> = LazyLock::new(|| {
+    let mut config = ClientConfig::with_platform_verifier().map_err(|error| error.to_string())?;
+    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+    Ok(config)
+});
+
 #[derive(Debug)]
 pub(crate) struct Clients {
     target: Url,
     is_local: bool,
-    /// Built when first needed: loading the system's certificates takes longer than scanning a small folder.
+    /// Built when first needed.
     for_target: OnceLock<Result<Client, String>>,
     for_others: OnceLock<Result<Client, String>>,
 }
@@ -81,6 +90,8 @@ impl Clients {
         }
         if self.is_local && self.target.scheme() == "http" {
             builder = builder.tls_certs_only([]);
+        } else {
+            builder = builder.tls_backend_preconfigured(TLS.clone()?);
         }
         builder.build().map_err(|error| describe(&error))
     }

@@ -1,10 +1,12 @@
 //! One function for each command.
 
+pub mod batch;
 mod gate;
 pub mod logs;
 mod manual;
 mod record;
 mod repository;
+pub mod search;
 
 use porchlight_checks::Render;
 use porchlight_report::{Format, Report};
@@ -36,6 +38,8 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
             each_job(&site, baseline.is_some(), async |job| record::accept(&job, baseline.clone(), &checks).await).await
         }
         Command::Logs(args) => logs::run(args).await,
+        Command::Batch(args) => batch::run(args).await,
+        Command::Search(command) => search::run(command).await,
         Command::Checks { format } => print(porchlight_report::check_list(format)),
         Command::Explain { check } => print(porchlight_report::explanation(check)),
         Command::Init(args) => crate::init::run(&args),

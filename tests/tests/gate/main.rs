@@ -1,8 +1,11 @@
 //! The gate, run as its users run it. One program, so that it is linked once.
 
 mod bad_input;
+mod batch;
 mod dns;
 mod manual;
+#[cfg(unix)]
+mod search;
 mod stored;
 mod verdicts;
 mod wire;

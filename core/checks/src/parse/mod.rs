@@ -5,6 +5,7 @@ pub(crate) mod html;
 pub(crate) mod link_header;
 pub(crate) mod markdown;
 pub(crate) mod noindex;
+pub(crate) mod parked;
 pub(crate) mod robots;
 pub(crate) mod robots_pattern;
 pub(crate) mod sitemap;
