@@ -76,6 +76,9 @@ pub struct SiteConfig {
     /// What robots.txt is meant to say, by purpose (training, search, user) or by crawler.
     #[schemars(schema_with = "crawler_policy")]
     crawlers: BTreeMap<Crawler, Access>,
+    /// Limits on which agents' tools disagree.
+    #[schemars(schema_with = "thresholds")]
+    thresholds: Option<porchlight_checks::Thresholds>,
     /// Failures that do not fail the gate, for a reason and for a time.
     waive: Vec<Waive>,
     /// How `logs` and the proxy recognise and verify AI agents.
@@ -148,6 +151,7 @@ impl SiteConfig {
             exclude: [shared.exclude, own.exclude].concat(),
             levels: shared.levels.into_iter().chain(own.levels).collect(),
             crawlers: shared.crawlers.into_iter().chain(own.crawlers).collect(),
+            thresholds: own.thresholds.or(shared.thresholds),
             waive: [shared.waive, own.waive].concat(),
             traffic: shared.traffic,
             search: own.search.or(shared.search),
@@ -198,6 +202,7 @@ impl SiteConfig {
         rules.crawlers = self.crawlers.iter().map(|(name, access)| (name.0.clone(), *access)).collect();
         rules.waivers = self.waive.iter().filter_map(waiver).collect();
         (rules.include, rules.exclude) = (self.include.clone(), self.exclude.clone());
+        rules.thresholds = self.thresholds.unwrap_or_default();
         settings.rules = rules;
     }
 }
@@ -231,6 +236,14 @@ fn check_ids(_: &mut SchemaGenerator) -> Schema {
 fn levels(generator: &mut SchemaGenerator) -> Schema {
     let each = [Level::Block, Level::Warn, Level::Off];
     json_schema!({ "type": "object", "propertyNames": check_ids(generator), "additionalProperties": { "enum": each } })
+}
+
+fn thresholds(_: &mut SchemaGenerator) -> Schema {
+    let count = json_schema!({ "type": "integer", "minimum": 0 });
+    json_schema!({ "type": "object", "additionalProperties": false, "properties": {
+        "text_chars": count, "chars_before_content": count, "html_bytes": count, "cache_seconds": count,
+        "description_chars": count,
+    } })
 }
 
 fn crawler_policy(_: &mut SchemaGenerator) -> Schema {

@@ -22,6 +22,7 @@ pub struct Assessment {
     /// What suggested the profile, when the user chose none.
     pub profile_reason: Option<String>,
     pub score: Score,
+    pub rubric: crate::Rubric,
     pub operators: Vec<Operator>,
     pub rules: Rules,
     pub budget: Budget,
@@ -81,6 +82,7 @@ impl Assessment {
             profile,
             profile_reason: evidence.profile_reason(),
             score: Score::of(&results, profile, obstacle.as_ref()),
+            rubric: crate::Rubric::of(evidence, &results),
             operators: Operator::table(evidence),
             rules: settings.rules.clone(),
             budget: settings.budget,

@@ -9,7 +9,7 @@ use crate::Place;
 pub struct Question {
     /// Without its final dot; empty for the root.
     pub name: String,
-    /// As in a zone file: `SVCB`, `HTTPS`, `A`, `AAAA` or `SOA`.
+    /// As in a zone file: `SVCB`, `HTTPS`, `A`, `AAAA`, `SOA`, `TXT` or `MX`.
     pub record_type: String,
     /// Asks the resolver not to validate, which tells a bad signature from a failing server.
     pub unchecked: bool,
@@ -41,6 +41,10 @@ pub struct DnsAnswer {
     /// How many records of the type asked for.
     pub records: usize,
     pub services: Vec<Service>,
+    /// Each TXT record, with its strings joined.
+    pub texts: Vec<String>,
+    /// The hosts of the MX records, without their final dots. A null MX (RFC 7505) is left out.
+    pub mail_hosts: Vec<String>,
 }
 
 /// An SVCB or HTTPS record (RFC 9460).

@@ -42,6 +42,8 @@ pub enum Ask {
     CanonicalOf(Place),
     /// The place is a [question](crate::dns::Question).
     Dns,
+    /// The read-only handshake with an MCP endpoint, as far as `tools/list`.
+    Mcp,
 }
 
 impl Ask {
@@ -60,6 +62,7 @@ impl Ask {
             | Self::Agent(_)
             | Self::Again(_)
             | Self::CanonicalOf(_) => "text/html, application/xhtml+xml, */*;q=0.8",
+            Self::Mcp => "application/json, text/event-stream",
             Self::Markdown => "text/markdown, text/html;q=0.9, */*;q=0.8",
             Self::RefusingMarkdown => "text/html, text/markdown;q=0, */*;q=0.8",
             Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_) | Self::Dns => "*/*",
@@ -120,6 +123,7 @@ pub enum Reply {
     Http(Capture),
     Rendered(Snapshot),
     Dns(crate::dns::DnsAnswer),
+    Mcp(crate::handshake::Handshake),
 }
 
 /// What came back, or why nothing did.

@@ -21,6 +21,7 @@ pub struct Rules {
     pub include: Vec<PathPattern>,
     /// Never requested, as pages or as links.
     pub exclude: Vec<PathPattern>,
+    pub thresholds: crate::Thresholds,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

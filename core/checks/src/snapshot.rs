@@ -17,6 +17,8 @@ pub struct Snapshot {
     /// Scripts, style sheets and data that the page asked for and the scan could not give it. With any, what a visitor
     /// sees may differ.
     pub withheld: Vec<String>,
+    /// The cumulative layout shift until the page had settled. `None` if it was not measured.
+    pub layout_shift: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -192,6 +192,7 @@ impl Collector {
     async fn answer(&self, request: &Request, scope: &Scope, nonce: &str) -> Answer {
         match (&request.ask, Question::at(&request.place)) {
             (Ask::Dns, Some(question)) => self.0.dns.ask(&question).await.map(Reply::Dns),
+            (Ask::Mcp, _) => self.0.fetcher.handshake(&request.place, scope).await,
             (Ask::Render, _) => self.0.browser.render(&request.place, scope).await.map(Reply::Rendered),
             _ => self.0.fetcher.fetch(request, scope, nonce).await.map(Reply::Http),
         }

@@ -92,10 +92,16 @@ fn read(response: &Message, record_type: RecordType, answer: &mut DnsAnswer) {
         match &record.data {
             RData::SVCB(binding) => answer.services.push(service(binding)),
             RData::HTTPS(binding) => answer.services.push(service(binding)),
+            RData::TXT(text) => answer.texts.push(String::from_utf8_lossy(&text.txt_data.concat()).into_owned()),
+            RData::MX(mail) if !mail.exchange.is_root() => {
+                answer.mail_hosts.push(mail.exchange.to_ascii().trim_end_matches('.').to_ascii_lowercase());
+            }
             _ => {}
         }
     }
     // Servers shuffle their answers.
+    answer.texts.sort();
+    answer.mail_hosts.sort();
     answer.services.sort_by_key(|service| (service.priority, service.target.clone(), service.port));
 }
 

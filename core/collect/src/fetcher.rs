@@ -1,5 +1,9 @@
 //! One request, from its first attempt to the end of its redirects. Every hop and retry is metered.
 
+mod events;
+mod mcp;
+mod rpc;
+
 use std::time::Duration;
 
 use bytes::BytesMut;

@@ -233,3 +233,13 @@ async fn the_browser_and_its_profile_end_with_the_scan() {
     assert!(!std::fs::exists(format!("/proc/{process}")).unwrap());
     assert!(!std::fs::exists(profile).unwrap());
 }
+
+#[tokio::test]
+async fn a_banner_that_pushes_the_content_down_is_a_layout_shift() {
+    let late = "<p style='height:700px;background:tan'>Tea</p><script>requestAnimationFrame(() => requestAnimationFrame(() => \
+        setTimeout(() => document.body.insertAdjacentHTML('afterbegin', '<p style=height:400px>Sale</p>'), 100)));\
+        setTimeout(() => {}, 1500)</script>";
+    let scan = Scan::of(&[("/", page("")), ("/late", page(late))]).await;
+    assert_eq!(scan.snapshot("/").layout_shift, Some(0.0));
+    assert!(scan.snapshot("/late").layout_shift.unwrap() > 0.1);
+}

@@ -22,6 +22,8 @@ struct Report<'a> {
     pages: Vec<Page<'a>>,
     operators: Vec<Operator<'a>>,
     operators_as_of: &'static str,
+    rubric: &'a checks::Rubric,
+    well_known: Vec<checks::WellKnownFile<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gate: Option<Gate<'a>>,
 }
@@ -157,6 +159,8 @@ pub(crate) fn render(report: &crate::Report<'_>) -> String {
         }),
         score: score(&assessment.score, report.min_score),
         checks: assessment.results.iter().map(|result| check(result, assessment)).collect(),
+        rubric: &assessment.rubric,
+        well_known: assessment.well_known(),
         pages: assessment.pages.iter().map(page).collect(),
         operators: assessment.operators.iter().map(operator).collect(),
         operators_as_of: Agent::AS_OF,

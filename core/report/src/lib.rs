@@ -9,6 +9,7 @@ mod json;
 mod junit;
 mod markdown;
 mod reference;
+mod rubric;
 mod sarif;
 mod site_text;
 mod summary;

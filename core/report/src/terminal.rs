@@ -97,6 +97,8 @@ fn write_standing(out: &mut String, report: &Report<'_>) -> fmt::Result {
         "What robots.txt says of the entry page",
         Purpose::ALL.into_iter().filter_map(|purpose| operators(report, purpose)),
     )?;
+    write_brief(out, "Rubric", crate::rubric::rubric_lines(report.assessment).into_iter())?;
+    write_brief(out, "Well-known files", crate::rubric::well_known_lines(report.assessment).into_iter())?;
     writeln!(out, "\n{BOLD}Categories{BOLD:#}")?;
     for (category, points) in &report.assessment.score.categories {
         let Some(percent) = points.percent() else { continue };

@@ -86,3 +86,15 @@ fn a_local_scan_asks_no_dns_server_unless_one_is_named() {
     let check = Workspace::default().scan(&fixture("healthy"), &[]).check("dns-aid");
     assert!(check["outcome"] == "inconclusive" && check["reason"].as_str().unwrap().contains("--resolver"), "{check}");
 }
+
+#[test]
+fn an_mta_sts_record_is_read_across_its_strings() {
+    let judged = |records: &[&str]| {
+        let server = Dnsmasq::start(records);
+        Workspace::default().scan(&fixture("healthy"), &["--resolver", &server.1.to_string()]).exits(0).check("mta-sts")
+    };
+    let mail = "--mx-host=lantern-books.example,mail.lantern-books.example";
+    assert_eq!([&judged(&[])["outcome"], &judged(&[mail])["outcome"]], ["not_applicable", "absent"]);
+    let announced = judged(&[mail, "--txt-record=_mta-sts.lantern-books.example,v=STS,v1; id=7"]);
+    assert_eq!(announced["reason"], "the MTA-STS policy is announced, but its host has no address");
+}

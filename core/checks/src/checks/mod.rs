@@ -5,8 +5,10 @@ pub(crate) mod content;
 pub(crate) mod interaction;
 mod markdown;
 pub(crate) mod meaning;
+mod peers;
 pub(crate) mod protocols;
 mod reserved;
+pub(crate) mod well_known;
 
 use std::sync::LazyLock;
 
@@ -18,8 +20,10 @@ const FAMILIES: &[&[Check]] = &[
     interaction::CHECKS,
     markdown::CHECKS,
     meaning::CHECKS,
+    peers::CHECKS,
     protocols::CHECKS,
     reserved::CHECKS,
+    well_known::CHECKS,
 ];
 
 /// The methodology's rows in their order, then the checks beyond them.

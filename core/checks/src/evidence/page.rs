@@ -7,6 +7,7 @@ use crate::facts::Facts;
 use crate::parse::html::HtmlDoc;
 use crate::parse::link_header::{self, Relation};
 use crate::parse::noindex::Noindex;
+use crate::rubric::{MarkdownProbes, Platform};
 use crate::{Ask, Cause, Excerpts, Gap, Outcome, Place, Render};
 
 /// Relations whose target describes the site to a program.
@@ -86,6 +87,8 @@ pub(crate) struct PageRecord {
     pub declared_documents: Vec<Place>,
     pub noindex: Noindex,
     pub excerpts: Option<Arc<Excerpts>>,
+    pub markdown: MarkdownProbes,
+    pub platform: Option<Platform>,
 }
 
 impl PageRecord {
@@ -124,6 +127,8 @@ impl PageRecord {
             links,
             declared_documents: declared.map(|(_, place)| place.clone()).collect(),
             relations,
+            markdown: MarkdownProbes::of(page),
+            platform: Platform::by_marks(page.response),
             noindex: Noindex::of(&page.response.headers, page.served().ok().map(|html| &html.head)),
         }
     }

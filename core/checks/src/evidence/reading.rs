@@ -52,6 +52,7 @@ impl Reader {
             Ok(Reply::Http(capture)) => Ok(Resource::read(&request, capture, &scope, already_parsed)),
             Ok(Reply::Rendered(snapshot)) => Resource::rendered(&request.place, snapshot.clone(), &scope),
             Ok(Reply::Dns(answer)) => Ok(Resource::holding(&request.place, Body::Dns(answer.clone()), &scope)),
+            Ok(Reply::Mcp(handshake)) => Ok(Resource::holding(&request.place, Body::Mcp(handshake.clone()), &scope)),
             Err(cause) => Err(cause.clone()),
         };
         Reading { request, resource: resource.map(Arc::new), raw: keeps_raw_answer.then_some(answer) }

@@ -61,6 +61,7 @@ pub(crate) enum Body {
     Text(Box<Document>),
     Rendered(Box<Rendered>),
     Dns(crate::dns::DnsAnswer),
+    Mcp(crate::handshake::Handshake),
 }
 
 /// A text file, parsed when a check first asks for it in that form.

@@ -6,7 +6,7 @@ use crate::evidence::{Lookup, Resource};
 use crate::{Ask, Cause, Evidence, Gap, Place};
 
 /// Catalogs that are read, nested ones included.
-const CATALOGS: usize = 8;
+pub(crate) const CATALOGS: usize = 8;
 
 pub(super) struct Entry<'a> {
     pub catalog: &'a Resource,
@@ -15,15 +15,20 @@ pub(super) struct Entry<'a> {
     data: Node<'a>,
 }
 
-pub(super) fn entries(evidence: &Evidence) -> Result<Vec<Entry<'_>>, Vec<Gap>> {
+/// The two usual addresses, then those that the entry page and robots.txt name.
+pub(crate) fn addresses(evidence: &Evidence) -> Vec<Place> {
     let mut places = vec![well_known("ai-catalog.json"), well_known("ard.json")];
     places.extend(evidence.advertised(|relation| relation.is("ai-catalog") || relation.is("ard")));
     if let Ok(Some(robots)) = evidence.robots() {
         let maps = robots.extensions.iter().filter(|extension| extension.name == "agentmap").take(CATALOGS);
         places.extend(maps.filter_map(|map| evidence.scope().resolve(evidence.scope().public(), &map.line.value)));
     }
+    places
+}
+
+pub(super) fn entries(evidence: &Evidence) -> Result<Vec<Entry<'_>>, Vec<Gap>> {
     let (mut entries, mut gaps, mut seen) = (Vec::new(), Vec::new(), Vec::new());
-    let mut queue = std::collections::VecDeque::from(places);
+    let mut queue = std::collections::VecDeque::from(addresses(evidence));
     while let Some(place) = queue.pop_front().filter(|_| seen.len() < CATALOGS) {
         if seen.contains(&place) {
             continue;

@@ -3,7 +3,7 @@
 pub(crate) mod a2a;
 pub(crate) mod acp;
 pub(crate) mod agent_json;
-mod ai_catalog;
+pub(crate) mod ai_catalog;
 pub(crate) mod api_catalog;
 pub(crate) mod channels;
 pub(crate) mod discovery;

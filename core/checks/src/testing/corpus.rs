@@ -29,6 +29,8 @@ struct Case {
     #[serde(default)]
     findings: Vec<String>,
     profile: Option<Profile>,
+    /// Where the site lives, for a case that needs another host than a reserved name has.
+    origin: Option<url::Url>,
     #[serde(default)]
     budget: Budget,
     #[serde(default)]
@@ -137,6 +139,9 @@ fn every_case_gets_its_outcome() {
         for case in &file.cases {
             let outcome = case.site(&file).outcome_with(check, |settings| {
                 (settings.profile, settings.budget) = (case.profile, case.budget);
+                if let Some(origin) = &case.origin {
+                    settings.scope = crate::Scope::new(origin, crate::TargetKind::Remote, None);
+                }
                 settings.rules.crawlers.clone_from(&case.crawlers);
                 settings.render = if case.render { Render::EveryPage } else { Render::Off };
             });

@@ -176,6 +176,9 @@ impl Site {
                 self.routes.get(request.place.as_str()).map(|route| serde_json::from_slice(&route.body).unwrap());
             return Ok(Reply::Dns(answer.unwrap_or_default()));
         }
+        if let Some(server) = variant("mcp").filter(|_| request.ask == crate::Ask::Mcp) {
+            return Ok(Reply::Mcp(serde_json::from_slice(&server.body).unwrap()));
+        }
         let asked_as = match request.ask {
             crate::Ask::Markdown => variant("markdown"),
             crate::Ask::HtmlAfterMarkdown => variant("cached"),

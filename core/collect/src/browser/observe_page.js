@@ -85,6 +85,21 @@
     cancel(timer);
   };
 
+  // Web Vitals' measure: the worst burst of shifts that are under a second apart and span under five.
+  let burst = { start: -Infinity, end: -Infinity, sum: 0 };
+  let worstShift = 0;
+  /** @param {(PerformanceEntry & { value?: number })[]} entries */
+  const addShifts = (entries) => {
+    for (const { startTime, value = 0 } of entries) {
+      if (startTime - burst.end >= 1000 || startTime - burst.start >= 5000) burst = { start: startTime, end: 0, sum: 0 };
+      burst.end = startTime;
+      burst.sum += value;
+      worstShift = Math.max(worstShift, burst.sum);
+    }
+  };
+  const shifts = new PerformanceObserver((list) => addShifts(list.getEntries()));
+  shifts.observe({ type: "layout-shift", buffered: true });
+
   const quiet = () => {
     if (document.readyState === "complete" && loadedAt === Infinity) loadedAt = now();
     const restsFrom = Math.min(Math.max(loadedAt, changedAt, ...timers.values()), loadedAt + PATIENCE_MS);
@@ -93,6 +108,10 @@
   Object.defineProperty(window, Symbol.for("porchlight"), {
     value: Object.freeze({
       tools: () => [...tools],
+      layoutShift: () => {
+        addShifts(shifts.takeRecords());
+        return worstShift;
+      },
       quiet: async () => {
         await new NativePromise((resolve) => later(resolve, QUIET_MS));
         return quiet();

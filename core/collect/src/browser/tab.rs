@@ -140,6 +140,7 @@ impl Tab {
             self.evaluate("window[Symbol.for('porchlight')].tools()", None),
             self.devtools.call(CreateWorld(json!({ "frameId": self.frame }))),
         )?;
+        let layout_shift = self.evaluate("window[Symbol.for('porchlight')].layoutShift()", None).await?.as_f64();
         let world = &world["executionContextId"];
         let read_page = format!("({})({})", include_str!("read_page.js"), limits::BODY_BYTES);
         let reading: Reading = parsed(self.evaluate(&read_page, Some(world)).await?)?;
@@ -151,7 +152,7 @@ impl Tab {
             )));
         }
         let unnamed = Some(accessibility::unnamed_controls(&self.devtools, world, &self.url).await?);
-        Ok(Snapshot { html, unnamed, overlay: reading.overlay, tools: parsed(tools)?, withheld })
+        Ok(Snapshot { html, unnamed, overlay: reading.overlay, tools: parsed(tools)?, withheld, layout_shift })
     }
 
     /// Until the page has been quiet for a moment in which it asked for nothing.

@@ -4,6 +4,7 @@
 mod findings;
 mod overview;
 mod pages;
+mod rubric;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -78,6 +79,7 @@ fn sections(report: &Report<'_>) -> Vec<Section> {
         ("checks", "Checks", Some(findings::checks(report))),
         ("undecided", "Could not tell", findings::undecided(report)),
         ("pages", "What an agent sees", pages::views(report)),
+        ("rubric", "Rubric and files", Some(rubric::render(report))),
         ("operators", "AI agents", pages::operators(report)),
     ];
     all.into_iter().filter_map(|(id, title, body)| Some(Section { id, title, body: body? })).collect()

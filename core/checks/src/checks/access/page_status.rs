@@ -1,5 +1,5 @@
 use crate::check::Run;
-use crate::evidence::{Reach, Resource, Visit};
+use crate::evidence::{Lookup, Reach, Resource, Visit};
 use crate::finding::{BROKEN, MISSING};
 use crate::outcome::Judged;
 use crate::parse::wall::Wall;
@@ -19,8 +19,9 @@ pub const CHECK: Check = Check {
 pub(crate) const RETIRED: &str = "retired";
 
 fn run(evidence: &Evidence) -> Judged {
-    let outcomes =
-        evidence.visits().map(|(place, visit)| (place.clone(), Outcome::settle(judge(evidence, place, visit))));
+    let outcomes = evidence.visits().map(|(place, visit)| {
+        (place.clone(), Outcome::settle(judge(evidence, place, visit)).unless(detour(evidence, place, visit)))
+    });
     Ok(Outcome::across(&evidence.entry(), outcomes))
 }
 
@@ -35,6 +36,39 @@ fn judge(evidence: &Evidence, place: &Place, visit: &Visit) -> Judged {
             answer => in_place_of_a_page(evidence, answer?),
         },
     }
+}
+
+/// Advice on what stands between an agent and a page that the site lists.
+fn detour(evidence: &Evidence, place: &Place, visit: &Visit) -> Option<Finding> {
+    if matches!(visit, Visit::Page(_) | Visit::Moved(_)) || !evidence.links().lists(place) {
+        return None;
+    }
+    let answer = evidence.answer(Ask::Page, place).ok()?;
+    let is_bare_refusal = answer.status == 429 && answer.headers.get("retry-after").is_none();
+    let (code, message, fix) = match answer.wall {
+        _ if matches!(visit, Visit::Forwards(_)) => (
+            "meta-refresh",
+            "a listed page forwards with a meta refresh, which fetch tools do not follow",
+            "Redirect with HTTP status 301, or list the page that it leads to.",
+        ),
+        Some(Wall::Login(_)) if matches!(evidence.llms_txt(), Ok(Lookup::Absent(_))) => (
+            "no-alternative",
+            "a listed page is behind a login, and no llms.txt offers another way to its content",
+            "Publish an llms.txt that links to what is public, and says how to get access to the rest.",
+        ),
+        None if answer.leaves_for().is_some() => (
+            "other-host",
+            "a listed page redirects to another host, where some fetch tools stop",
+            "List the address at which the page is served.",
+        ),
+        wall if is_bare_refusal || matches!(wall, Some(Wall::Challenge(_))) => (
+            "interference",
+            "bot protection answered in place of a listed page",
+            "Exempt public pages from challenges, and send `Retry-After` with every 429.",
+        ),
+        _ => return None,
+    };
+    Some(Finding::advice(place, code, message).fix(fix))
 }
 
 fn labelled_as_html(page: &Resource) -> Judged {
@@ -119,16 +153,16 @@ mod tests {
         assert_cases(&CHECK, [
             ("healthy",        Site::healthy(),                                    Pass,         ""),
             ("moved",          listed(Response::redirect("/")),                    Pass,         ""),
-            ("forwards",       listed(forward("/")),                               Pass,         ""),
+            ("forwards",       listed(forward("/")),                               Pass,         "meta-refresh"),
             ("a download",     listed(Response::new("application/pdf", "%PDF")),   Pass,         ""),
             ("account link",   login(linked(Response::redirect("/login"))),        Pass,         ""),
             ("listed login",   login(listed(Response::redirect("/login"))),        Partial,      "login"),
             ("gone",           listed(Response::text("").status(404)),             Partial,      "missing"),
             ("error",          linked(Response::text("").status(500)),             Partial,      "broken"),
             ("loop",           listed(Response::redirect("/a")),                   Partial,      "broken"),
-            ("forwards, dead", listed(forward("/gone")),                           Partial,      "broken"),
+            ("forwards, dead", listed(forward("/gone")),                           Partial,      "broken meta-refresh"),
             ("mislabelled",    listed(Response::text(&page("A", ""))),             Partial,      "mislabelled"),
-            ("challenge",      listed(Response::html("<title>Just a moment</title>")), Inconclusive, ""),
+            ("challenge",      listed(Response::html("<title>Just a moment</title>")), Inconclusive, "interference"),
         ]);
     }
 }

@@ -31,6 +31,20 @@ fn run(evidence: &Evidence) -> Judged {
             Err(gap) => gaps.push(gap),
         }
     }
+    if evidence.entry_page().is_some_and(|entry| entry.markdown.negotiates == Some(true)) {
+        match evidence.answer(Ask::Markdown, &unknown) {
+            Ok(answer) if answer.is_gone() && (!answer.is_labelled_markdown() || answer.decoded_bytes == 0) => {
+                let advice = Finding::advice(
+                    &unknown,
+                    "html-404",
+                    "an agent that asks for Markdown gets no Markdown with a 404",
+                );
+                findings.push(advice.fix("Answer with a few lines of Markdown that link to llms.txt."));
+            }
+            Err(gap) if gap.request().is_some() => gaps.push(gap),
+            _ => {}
+        }
+    }
     Ok(Outcome::pass("unknown paths are answered with an error").unless(findings).despite(gaps))
 }
 

@@ -17,14 +17,17 @@ pub const CHECK: Check = Check {
 const MAX_ALIASES: usize = 4;
 const MAX_SERVICES: usize = 4;
 
-fn run(evidence: &Evidence) -> Judged {
+/// The site's host name, if its zone is the owner's to edit.
+pub(crate) fn own_host(evidence: &Evidence) -> Option<&str> {
     let public = evidence.scope().public();
     // Under a private suffix, such as a hosting platform's, the zone is not the site owner's to edit.
     let is_shared =
         |host: &str| psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.typ() == Some(psl::Type::Private));
-    let Some(host) =
-        public.domain().filter(|host| !is_loopback(public) && !is_preview_host(public) && !is_shared(host))
-    else {
+    public.domain().filter(|host| !is_loopback(public) && !is_preview_host(public) && !is_shared(host))
+}
+
+fn run(evidence: &Evidence) -> Judged {
+    let Some(host) = own_host(evidence) else {
         return Ok(Outcome::not_applicable("the site has no domain of its own"));
     };
     let domains = [Some(host), psl::domain_str(host).filter(|domain| *domain != host)];
@@ -60,7 +63,7 @@ fn raw_answer<'a>(evidence: &'a Evidence, question: &Question) -> Result<&'a Dns
     }
 }
 
-fn ask<'a>(evidence: &'a Evidence, question: &Question) -> Result<&'a DnsAnswer, Gap> {
+pub(crate) fn ask<'a>(evidence: &'a Evidence, question: &Question) -> Result<&'a DnsAnswer, Gap> {
     let failed = || Gap::new(&question.place(), Cause::Unreachable("the DNS server failed".to_owned()));
     Some(raw_answer(evidence, question)?).filter(|answer| !answer.is_server_failure).ok_or_else(failed)
 }

@@ -1,6 +1,7 @@
 use crate::check::Run;
 use crate::evidence::Page;
 use crate::outcome::Judged;
+use crate::thresholds::grouped;
 use crate::{Check, Finding, Level, Outcome};
 
 pub const CHECK: Check = Check {
@@ -13,30 +14,53 @@ pub const CHECK: Check = Check {
     run: Run::Page(run),
 };
 
-const MAX_TEXT_CHARS: usize = 100_000;
-const MAX_CHARS_BEFORE_CONTENT: usize = 5_000;
-const MAX_HTML_BYTES: usize = 5 << 20;
-
 fn run(page: &Page<'_>) -> Judged {
     let (extent, bytes, place) = (page.served()?.extent, page.response.decoded_bytes, page.place);
+    let (bulk, most) = (&page.served()?.bulk, page.evidence.settings().rules.thresholds);
+    let ends_late = extent.content_ends > most.text_chars;
     let findings = [
-        (extent.content_ends > MAX_TEXT_CHARS).then(|| {
-            let finding = Finding::failure(place, "ends-late", "the content runs past 100,000 characters of text");
+        ends_late.then(|| {
+            let finding = Finding::failure(
+                place,
+                "ends-late",
+                format!("the content runs past {} characters of text", grouped(most.text_chars)),
+            );
             finding.observed(format!("it ends after {}", extent.content_ends)).fix("Split the page.")
         }),
-        (extent.content_starts > MAX_CHARS_BEFORE_CONTENT).then(|| {
-            let finding =
-                Finding::shortfall(place, "starts-late", "over 5,000 characters of navigation come before the content");
+        (extent.content_starts > most.chars_before_content).then(|| {
+            let finding = Finding::shortfall(
+                place,
+                "starts-late",
+                format!("over {} characters of navigation come before the content", grouped(most.chars_before_content)),
+            );
             finding
                 .observed(format!("it starts after {}", extent.content_starts))
                 .fix("Put the content before long menus in the markup.")
         }),
-        (bytes > MAX_HTML_BYTES).then(|| {
-            let finding =
-                Finding::failure(place, "heavy", "the HTML is larger than 5 MiB, past which fetchers refuse it");
+        (bytes > most.html_bytes).then(|| {
+            let finding = Finding::failure(
+                place,
+                "heavy",
+                format!(
+                    "the HTML is larger than {} KiB, past which fetchers refuse it",
+                    grouped(most.html_bytes >> 10)
+                ),
+            );
             finding
                 .observed(format!("{} KiB", bytes >> 10))
                 .fix("Move inline data, scripts and images into files of their own.")
+        }),
+        (!ends_late && extent.content_ends + bulk.hidden_tab_chars > most.text_chars).then(|| {
+            Finding::advice(
+                place,
+                "long-tabs",
+                "with every tab printed in turn, the page runs past what fetch tools keep",
+            )
+            .fix("Give each variant a page of its own.")
+        }),
+        (ends_late && 2 * bulk.data_chars > extent.content_ends).then(|| {
+            Finding::advice(place, "bulk-data", "tables and blocks of data make up most of this oversized page")
+                .fix("Move the data into a file of its own, and link to it.")
         }),
     ];
     Ok(Outcome::pass("the content starts early and fits").unless(findings.into_iter().flatten()))

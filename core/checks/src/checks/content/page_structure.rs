@@ -45,6 +45,15 @@ fn run(page: &Page<'_>) -> Judged {
             .observed(format!("<img src=\"{source}\">"));
         finding.fix("Say what it shows in `alt`, or write `alt=\"\"` if it only decorates.")
     }));
+    findings.extend(html.bulk.repeated_tab_heading.iter().map(|heading| {
+        Finding::advice(
+            place,
+            "tab-headings",
+            "tabs repeat a heading, so as plain text their variants cannot be told apart",
+        )
+        .observed(heading)
+        .fix("Name the variant in the heading, as in \"Install with npm\".")
+    }));
     Ok(Outcome::pass("the page has a title, one main heading, orderly headings and landmarks").unless(findings))
 }
 

@@ -97,7 +97,7 @@ pub(super) fn doubted(mut finding: Finding, doubt: Option<&str>) -> Finding {
 
 impl crate::Evidence {
     /// If so, a page that it leaves unrendered is left out of the checks that need a browser.
-    pub(super) fn renders_any_page(&self) -> bool {
+    pub(crate) fn renders_any_page(&self) -> bool {
         self.settings().render != crate::Render::Off && self.settings().budget != crate::Budget::Fixture
     }
 }

@@ -17,6 +17,8 @@ pub const CHECK: Check = Check {
     run: Run::Page(run),
 };
 
+const MAX_TOOLS: usize = 40;
+
 fn run(page: &Page<'_>) -> Judged {
     let place = page.place;
     let rendered = match page.rendered() {
@@ -45,6 +47,17 @@ fn run(page: &Page<'_>) -> Judged {
         findings.push(Finding::advice(place, "old-api", message).fix("Register them on `document.modelContext`."));
     }
     findings.extend(switched_off(page));
+    if tools.len() + forms.len() > MAX_TOOLS {
+        let advice = Finding::advice(place, "too-many-tools", format!("the page offers more than {MAX_TOOLS} tools"));
+        findings
+            .push(advice.fix("Register only the tools that this page needs: each takes room in the agent's context."));
+    }
+    // A script's tool may well stand for a form, so only a page that declares its tools in markup is held to this.
+    let plain_forms = html.controls.shown_forms().filter(|(form, _)| tools.is_empty() && !is_tool(form));
+    findings.extend(plain_forms.map(|(form, _)| {
+        let advice = Finding::advice(place, "plain-form", "a form is no tool, though others on the page are");
+        advice.observed(&form.markup).fix("Give it `toolname` and `tooldescription`.")
+    }));
     findings.truncate(crate::limits::FINDINGS_PER_PAGE);
     let mut outcome =
         Outcome::pass(format!("the page offers {}", crate::finding::counted(tools.len() + forms.len(), "tool")));

@@ -2,7 +2,7 @@ use super::fidelity;
 use crate::check::Run;
 use crate::evidence::Page;
 use crate::outcome::Judged;
-use crate::{Check, Level, Outcome};
+use crate::{Check, Finding, Level, Outcome};
 
 pub const CHECK: Check = Check {
     id: "markdown-parity",
@@ -14,10 +14,25 @@ pub const CHECK: Check = Check {
     run: Run::Page(run),
 };
 
+/// Past both, what is missing is more than the label of a button.
+const NOTABLE_SHARE: f64 = 0.05;
+const NOTABLE_CHARS: usize = 80;
+
 fn run(page: &Page<'_>) -> Judged {
     let search = page.markdown_search()?;
     if fidelity::absence(page, &search).is_some() {
         return Ok(Outcome::not_applicable("the page has no Markdown version"));
     }
-    Ok(Outcome::pass("the Markdown holds the page's text").unless(fidelity::faults(page, &search)?))
+    let mut findings = fidelity::faults(page, &search)?;
+    if let Some(version) = search.versions().first().filter(|_| findings.is_empty()) {
+        let lacking = version.lacking_from(&page.html()?.substance.content)?;
+        findings.extend((lacking.share() > NOTABLE_SHARE && lacking.missing >= NOTABLE_CHARS).then(|| {
+            Finding::advice(page.place, "lacks-some", "the page's Markdown lacks some of its text").observed(format!(
+                "{:.0}% is missing, from \"{}\"",
+                100.0 * lacking.share(),
+                lacking.first_line
+            ))
+        }));
+    }
+    Ok(Outcome::pass("the Markdown holds the page's text").unless(findings))
 }

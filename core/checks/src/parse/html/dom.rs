@@ -216,6 +216,10 @@ impl<'a> Element<'a> {
             .map(|attribute| &*attribute.value)
     }
 
+    pub fn attribute_names(self) -> impl Iterator<Item = &'a str> {
+        self.node().attributes.iter().map(|attribute| &*attribute.name.local)
+    }
+
     /// An attribute's value, trimmed; empty when there is none.
     pub fn value_of(self, name: &str) -> &'a str {
         self.attribute(name).unwrap_or("").trim()

@@ -1,5 +1,7 @@
 //! An HTML page as a model. The tree is built once, read here and dropped.
 
+pub(crate) mod aria;
+pub(crate) mod bulk;
 pub(crate) mod controls;
 pub(crate) mod dom;
 pub(crate) mod extent;
@@ -31,6 +33,8 @@ pub(crate) struct HtmlDoc {
     pub outline: Outline,
     pub substance: Substance,
     pub extent: Extent,
+    pub bulk: bulk::Bulk,
+    pub aria: Vec<aria::Fault>,
     pub anchors: Vec<Anchor>,
     pub controls: Controls,
     pub facts: Arc<Facts>,
@@ -50,6 +54,8 @@ impl HtmlDoc {
             outline: Outline::of(&dom),
             substance: Substance::of(&dom),
             extent: Extent::of(&dom),
+            bulk: bulk::Bulk::of(&dom),
+            aria: aria::faults(&dom),
             anchors: links::anchors(&dom, &base, scope),
             base,
         })
