@@ -1,11 +1,13 @@
 //! `porchlight.toml`: its keys, its JSON Schema, and errors that name the line and the way out.
 
+mod checklist;
 mod file;
 pub mod recipes;
 mod search;
 mod site;
 mod values;
 
+pub use checklist::ChecklistConfig;
 pub use file::{ConfigError, nearest, parse, read_text};
 pub use search::SearchConfig;
 pub use site::SiteConfig;

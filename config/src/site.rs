@@ -85,6 +85,8 @@ pub struct SiteConfig {
     pub traffic: porchlight_traffic::TrafficConfig,
     /// What `porchlight search` asks, and of whom.
     pub search: Option<crate::SearchConfig>,
+    /// What the checklist cannot learn from the site.
+    pub checklist: crate::ChecklistConfig,
     /// The sites of a monorepo, by name. Each takes the keys above, and inherits those that it does not set.
     #[serde(deserialize_with = "named_targets")]
     pub targets: BTreeMap<String, SiteConfig>,
@@ -155,6 +157,7 @@ impl SiteConfig {
             waive: [shared.waive, own.waive].concat(),
             traffic: shared.traffic,
             search: own.search.or(shared.search),
+            checklist: own.checklist.over(shared.checklist),
             targets: BTreeMap::new(),
         })
     }
@@ -204,6 +207,7 @@ impl SiteConfig {
         (rules.include, rules.exclude) = (self.include.clone(), self.exclude.clone());
         rules.thresholds = self.thresholds.unwrap_or_default();
         settings.rules = rules;
+        self.checklist.shape(&mut settings.checklist);
     }
 }
 

@@ -69,6 +69,16 @@ pub enum Command {
     /// Measure whether assistants cite the site
     #[command(subcommand)]
     Search(crate::commands::search::SearchCommand),
+    /// Go through the six-tier checklist, and say what to do next
+    Checklist {
+        #[command(flatten)]
+        site: SiteArgs,
+        /// Only this tier; 7 is the closing section
+        #[arg(long, value_name = "1-7", value_parser = clap::value_parser!(u8).range(1..=7))]
+        tier: Option<u8>,
+        #[arg(long, default_value = "text", value_parser = PossibleValuesParser::new(["text", "json"]).try_map(|name| name.parse::<Format>()))]
+        format: Format,
+    },
     /// List every check
     Checks {
         #[arg(long, default_value = "text", value_parser = PossibleValuesParser::new(["text", "json"]).try_map(|name| name.parse::<Format>()))]
@@ -138,6 +148,12 @@ pub struct SiteArgs {
     /// The DNS server to ask
     #[arg(long, env = "PORCHLIGHT_RESOLVER", value_name = "ADDR", value_parser = dns_server)]
     resolver: Option<SocketAddr>,
+    /// For the checklist: the repository whose AGENTS.md is judged
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
+    /// For the checklist: the admin listener of the site's porchlight-proxy (token: PORCHLIGHT_ADMIN_TOKEN)
+    #[arg(long, value_name = "URL")]
+    proxy: Option<String>,
     /// Save every response, to be judged again offline with `porchlight scan FILE`
     #[arg(long, value_name = "FILE")]
     pub save_evidence: Option<PathBuf>,
@@ -191,6 +207,8 @@ impl SiteArgs {
         config.owner = self.owner.then_some(true).or(config.owner);
         config.resolver = self.resolver.or(config.resolver);
         config.start = self.start.clone().or(config.start.take());
+        config.checklist.repo = self.repo.clone().or(config.checklist.repo.take());
+        config.checklist.proxy = self.proxy.clone().or(config.checklist.proxy.take());
         override_headers(&mut config.headers, &self.headers);
     }
 }

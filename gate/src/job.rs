@@ -62,6 +62,7 @@ impl Job {
             config.live = config.live.map(|live| relative_to(folder, &live));
             config.browser =
                 config.browser.map(|file| if file.components().count() > 1 { folder.join(file) } else { file });
+            config.checklist.repo = config.checklist.repo.take().map(|repo| folder.join(repo));
             args.apply_to(&mut config);
             let configured = config.target.as_ref().map(|target| relative_to(folder, target));
             Ok(Self {

@@ -33,6 +33,8 @@ pub struct Assessment {
     pub results: Vec<CheckResult>,
     /// The HTML pages that were read whole, the entry page first.
     pub pages: Vec<PageSummary>,
+    /// In the order of [`crate::ChecklistItem::all`].
+    pub checklist: Vec<crate::ItemResult>,
     pub(crate) survey: Survey,
 }
 
@@ -87,6 +89,7 @@ impl Assessment {
             rules: settings.rules.clone(),
             budget: settings.budget,
             usage: evidence.usage(),
+            checklist: crate::checklist::of(evidence, &results, blinding.map(|obstacle| obstacle.message.as_str())),
             results,
             pages: whole_pages.map(PageSummary::of).collect(),
             survey: Survey::of(evidence),

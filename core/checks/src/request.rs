@@ -24,6 +24,8 @@ pub enum Ask {
     Document,
     /// Only whether the place answers. No body is kept.
     Link,
+    /// The headers and first bytes of a file that may be huge.
+    Glance,
     /// The page as a browser shows it once its scripts have run.
     Render,
     /// A page's address, with a preference for Markdown.
@@ -65,7 +67,9 @@ impl Ask {
             Self::Mcp => "application/json, text/event-stream",
             Self::Markdown => "text/markdown, text/html;q=0.9, */*;q=0.8",
             Self::RefusingMarkdown => "text/html, text/markdown;q=0, */*;q=0.8",
-            Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_) | Self::Dns => "*/*",
+            Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Glance | Self::Twin(_) | Self::Dns => {
+                "*/*"
+            }
         }
     }
 
@@ -103,7 +107,7 @@ impl Ask {
 
     /// Whether a redirect may lead to another host. Documents move to CDNs; a page that leaves is no longer the site's.
     pub fn may_leave_the_site(&self) -> bool {
-        matches!(self, Self::Robots | Self::Sitemap | Self::Document | Self::Twin(_))
+        matches!(self, Self::Robots | Self::Sitemap | Self::Document | Self::Glance | Self::Twin(_))
     }
 
     /// Whether the request is one that any client might make, so that its status speaks for the place.

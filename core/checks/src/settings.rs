@@ -27,6 +27,8 @@ pub struct Settings {
     pub pinned: Vec<Place>,
     /// A folder's HTML files, relative to it, so that pages which nothing links to are examined too.
     pub files: Vec<String>,
+    #[serde(default, skip_serializing_if = "crate::ChecklistInputs::has_nothing_to_save")]
+    pub checklist: crate::ChecklistInputs,
 }
 
 impl Settings {
@@ -42,6 +44,7 @@ impl Settings {
             render: Render::Off,
             pinned: Vec::new(),
             files: Vec::new(),
+            checklist: crate::ChecklistInputs::default(),
             scope,
         }
     }

@@ -161,8 +161,9 @@ impl Fetcher {
         let response = self.within(HEADERS_TIMEOUT, request.send()).await?.map_err(|error| cause_of(&error))?;
         let headers = Headers::new(response.headers().iter().map(|(name, value)| (name.as_str(), value.as_bytes())));
         let status = response.status().as_u16();
-        let is_glance =
-            !response.status().is_success() || *ask == Ask::Link || *ask == Ask::Page && is_download(&headers);
+        let is_glance = !response.status().is_success()
+            || matches!(ask, Ask::Link | Ask::Glance)
+            || *ask == Ask::Page && is_download(&headers);
         let cap = (self.budget.response_bytes(ask) as usize).min(if is_glance { GLANCE_BYTES } else { usize::MAX });
         let mut body = BytesMut::new();
         let end = self.within(BODY_TIMEOUT, self.read_body(response, &mut body, cap)).await.and_then(|end| end);

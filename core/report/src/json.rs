@@ -24,6 +24,7 @@ struct Report<'a> {
     operators_as_of: &'static str,
     rubric: &'a checks::Rubric,
     well_known: Vec<checks::WellKnownFile<'a>>,
+    checklist: Vec<crate::checklist::Item<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gate: Option<Gate<'a>>,
 }
@@ -164,6 +165,7 @@ pub(crate) fn render(report: &crate::Report<'_>) -> String {
         pages: assessment.pages.iter().map(page).collect(),
         operators: assessment.operators.iter().map(operator).collect(),
         operators_as_of: Agent::AS_OF,
+        checklist: crate::checklist::items(&assessment.checklist),
         gate: report.comparison.map(|comparison| Gate {
             verdict: report.verdict(),
             regressions: changes(&comparison.regressions),

@@ -1,6 +1,7 @@
 //! An assessment, and its comparison with a baseline, in each of the forms that people and tools read.
 
 mod alert;
+mod checklist;
 mod format;
 mod github;
 mod gitlab;
@@ -19,6 +20,7 @@ use std::collections::BTreeMap;
 
 use porchlight_checks::{Assessment, Comparison, Place, Verdict};
 
+pub use checklist::checklist_text;
 pub use format::Format;
 pub use reference::{check_list, check_reference, explanation};
 pub use site_text::plain;

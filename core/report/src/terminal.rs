@@ -106,7 +106,7 @@ fn write_standing(out: &mut String, report: &Report<'_>) -> fmt::Result {
         let (full, empty) = ("█".repeat(filled), "░".repeat(BAR_CELLS.saturating_sub(filled)));
         writeln!(out, "  {:<16} {full}{DIM}{empty}{DIM:#} {percent:>3.0}", category.name())?;
     }
-    Ok(())
+    crate::checklist::write_summary(out, report)
 }
 
 fn id_list(ids: &[&str]) -> String {

@@ -1,6 +1,7 @@
 //! One function for each command.
 
 pub mod batch;
+pub mod checklist;
 mod gate;
 pub mod logs;
 mod manual;
@@ -40,6 +41,9 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         Command::Logs(args) => logs::run(args).await,
         Command::Batch(args) => batch::run(args).await,
         Command::Search(command) => search::run(command).await,
+        Command::Checklist { site, tier, format } => {
+            each_job(&site, format != Format::Text, async |job| checklist::run(&job, tier, format).await).await
+        }
         Command::Checks { format } => print(porchlight_report::check_list(format)),
         Command::Explain { check } => print(porchlight_report::explanation(check)),
         Command::Init(args) => crate::init::run(&args),

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod batch;
+mod checklist;
 mod dns;
 mod manual;
 #[cfg(unix)]

@@ -1,6 +1,7 @@
 //! Every check, one to a file, in families. Adding one touches its file, its family's list and its cases.
 
 pub(crate) mod access;
+pub(crate) mod checklist;
 pub(crate) mod content;
 pub(crate) mod interaction;
 mod markdown;
@@ -24,6 +25,7 @@ const FAMILIES: &[&[Check]] = &[
     protocols::CHECKS,
     reserved::CHECKS,
     well_known::CHECKS,
+    checklist::CHECKS,
 ];
 
 /// The methodology's rows in their order, then the checks beyond them.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Body, Evidence, Rendered, Resource};
+use crate::checks::checklist::PageNotes;
 use crate::facts::Facts;
 use crate::parse::html::HtmlDoc;
 use crate::parse::link_header::{self, Relation};
@@ -89,6 +90,7 @@ pub(crate) struct PageRecord {
     pub excerpts: Option<Arc<Excerpts>>,
     pub markdown: MarkdownProbes,
     pub platform: Option<Platform>,
+    pub checklist: Result<PageNotes, Gap>,
 }
 
 impl PageRecord {
@@ -124,6 +126,7 @@ impl PageRecord {
             facts: page.html().map(|html| html.facts.clone()),
             excerpts: Excerpts::of(page, &outcomes).map(Arc::new),
             outcomes,
+            checklist: PageNotes::of(page),
             links,
             declared_documents: declared.map(|(_, place)| place.clone()).collect(),
             relations,

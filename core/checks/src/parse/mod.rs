@@ -8,6 +8,7 @@ pub(crate) mod noindex;
 pub(crate) mod parked;
 pub(crate) mod robots;
 pub(crate) mod robots_pattern;
+pub(crate) mod rsl;
 pub(crate) mod sitemap;
 pub(crate) mod skim;
 pub(crate) mod wall;

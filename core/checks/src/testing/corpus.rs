@@ -1,5 +1,7 @@
 //! Runs the conformance corpus of `fixtures/conformance` through the real planner and checks.
 
+mod checklist;
+
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -39,6 +41,8 @@ struct Case {
     crawlers: BTreeMap<String, crate::Access>,
     #[serde(default)]
     site: BTreeMap<String, Route>,
+    #[serde(default)]
+    checklist: crate::ChecklistInputs,
     /// Path, old text, new text.
     #[serde(default)]
     edit: Vec<(String, String, String)>,
@@ -109,6 +113,16 @@ impl Route {
 }
 
 impl Case {
+    fn adjust(&self, settings: &mut crate::Settings) {
+        (settings.profile, settings.budget) = (self.profile, self.budget);
+        if let Some(origin) = &self.origin {
+            settings.scope = crate::Scope::new(origin, crate::TargetKind::Remote, None);
+        }
+        settings.rules.crawlers.clone_from(&self.crawlers);
+        settings.render = if self.render { Render::EveryPage } else { Render::Off };
+        settings.checklist.clone_from(&self.checklist);
+    }
+
     fn site(&self, file: &File) -> Site {
         let routes: BTreeMap<_, _> = file.site.iter().chain(&self.site).collect();
         assert!(self.edit.iter().all(|(path, ..)| routes.contains_key(path)), "{}: an edit names no route", self.name);
@@ -137,14 +151,7 @@ fn every_case_gets_its_outcome() {
     for (id, file) in files() {
         let check = Check::named(&id).unwrap_or_else(|| panic!("no check is named {id}"));
         for case in &file.cases {
-            let outcome = case.site(&file).outcome_with(check, |settings| {
-                (settings.profile, settings.budget) = (case.profile, case.budget);
-                if let Some(origin) = &case.origin {
-                    settings.scope = crate::Scope::new(origin, crate::TargetKind::Remote, None);
-                }
-                settings.rules.crawlers.clone_from(&case.crawlers);
-                settings.render = if case.render { Render::EveryPage } else { Render::Off };
-            });
+            let outcome = case.site(&file).outcome_with(check, |settings| case.adjust(settings));
             let codes: Vec<&str> = outcome.findings.iter().map(|finding| &*finding.code).collect();
             if outcome.status != case.outcome || codes != case.findings {
                 wrong.push(format!("{id}: {}: {:?} {codes:?}: {}", case.name, outcome.status, outcome.reason));

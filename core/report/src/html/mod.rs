@@ -1,6 +1,7 @@
 //! One page that needs no other file. The template escapes every value, and the page's policy lets only its own
 //! style sheet and script run.
 
+mod checklist;
 mod findings;
 mod overview;
 mod pages;
@@ -77,6 +78,7 @@ fn sections(report: &Report<'_>) -> Vec<Section> {
     let all = [
         first,
         ("checks", "Checks", Some(findings::checks(report))),
+        ("checklist", "Checklist", Some(checklist::render(report))),
         ("undecided", "Could not tell", findings::undecided(report)),
         ("pages", "What an agent sees", pages::views(report)),
         ("rubric", "Rubric and files", Some(rubric::render(report))),

@@ -117,6 +117,7 @@ impl Run {
 
     /// With a few checks and a set score, so that a change to another check moves no snapshot.
     pub fn narrowed(mut self) -> Self {
+        self.assessment.checklist.retain(|result| ["llms-h1", "answer-first"].contains(&result.item.id));
         let is_kept = |id| ["robots-txt", "llms-txt", "raw-content", "page-structure", "dns-aid"].contains(&id);
         self.assessment.results.retain(|result| is_kept(result.check.id));
         self.assessment.operators.retain(|operator| ["GPTBot", "Claude-User"].contains(&operator.agent.token));

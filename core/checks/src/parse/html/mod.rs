@@ -10,6 +10,7 @@ pub(crate) mod layout;
 pub(crate) mod links;
 pub(crate) mod outline;
 pub(crate) mod substance;
+pub(crate) mod traits;
 
 use url::Url;
 
@@ -37,6 +38,7 @@ pub(crate) struct HtmlDoc {
     pub aria: Vec<aria::Fault>,
     pub anchors: Vec<Anchor>,
     pub controls: Controls,
+    pub traits: traits::Traits,
     pub facts: Arc<Facts>,
 }
 
@@ -53,6 +55,7 @@ impl HtmlDoc {
             head,
             outline: Outline::of(&dom),
             substance: Substance::of(&dom),
+            traits: traits::Traits::of(&dom),
             extent: Extent::of(&dom),
             bulk: bulk::Bulk::of(&dom),
             aria: aria::faults(&dom),
