@@ -11,7 +11,7 @@ use crate::nearest;
 /// What the checklist cannot learn from the site.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
-#[schemars(!default)]
+#[schemars(!default, transform = crate::search::all_optional)]
 #[non_exhaustive]
 pub struct ChecklistConfig {
     /// The repository whose AGENTS.md is judged, relative to this file.

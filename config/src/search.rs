@@ -41,6 +41,6 @@ impl SearchConfig {
 }
 
 /// `!default` hides from schemars that every key is optional.
-fn all_optional(schema: &mut schemars::Schema) {
+pub(crate) fn all_optional(schema: &mut schemars::Schema) {
     schema.remove("required");
 }
