@@ -4,8 +4,10 @@ use std::sync::Mutex;
 
 use porchlight_tests::{Reply, Request, Server, Workspace};
 
+/// Those under the scanner's own name.
 fn count(requests: &[Request], path: &str) -> usize {
-    requests.iter().filter(|request| request.path() == path).count()
+    let own = requests.iter().filter(|request| request.header("user-agent").contains("compatible; Porchlight"));
+    own.filter(|request| request.path() == path).count()
 }
 
 #[test]

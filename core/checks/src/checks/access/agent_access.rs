@@ -20,6 +20,8 @@ pub const CHECK: Check = Check {
 const MAX_PAGES_FOR_EVERY_AGENT: usize = 100;
 
 const OTHER_CONTENT: &str = "other-content";
+/// A larger llms.txt is not worth five more downloads.
+const MAX_GUIDE_BYTES: usize = 512 * 1024;
 const CONTROL_REQUESTS: u8 = 6;
 
 fn run(page: &Page<'_>) -> Judged {
@@ -55,7 +57,7 @@ fn run(page: &Page<'_>) -> Judged {
     }
     // A rule for file types can close the guide that is written for agents, and leave every page open.
     let guide = match evidence.llms_txt() {
-        Ok(Lookup::Found(file)) if *place == evidence.entry() && file.place.is_on_site() => Some(&file.place),
+        Ok(Lookup::Found(file)) if *place == evidence.entry() && file.place.is_on_site() && file.decoded_bytes <= MAX_GUIDE_BYTES => Some(&file.place),
         _ => None,
     };
     let (mut findings, mut gaps) = (Vec::new(), Vec::new());
