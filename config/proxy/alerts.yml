@@ -14,7 +14,7 @@ groups:
         annotations:
           summary: "{{ $labels.site }} is down, walled or cannot be scanned; the dashboard says which"
       - alert: ScansHaveStopped
-        expr: time() - porchlight_last_scan_timestamp_seconds > porchlight_scan_interval_seconds + 1800
+        expr: time() - porchlight_last_scan_timestamp_seconds > porchlight_scan_interval_seconds + 1800 and porchlight_probing == 1
         for: 30m
         labels: { severity: warning }
         annotations:
@@ -42,3 +42,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.site }}: the state folder is full, read-only or unreadable"
+      - alert: NoReplicaProbes
+        expr: sum by (site) (porchlight_probing) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.site }}: no replica probes or alerts; the database is probably away"

@@ -78,6 +78,9 @@ pub async fn deliver(webhook: &Url, board: &Board) {
             board.has_alerts.notified().await;
             continue;
         };
+        if board.traffic.is_replica() {
+            board.journal.shared_with_all().await;
+        }
         if Timestamp::now().duration_since(alert.at) > MAX_AGE {
             log::error!("an alert of {:.0} was never taken by the webhook, and is given up", alert.at);
         } else if let Err(why) = post(webhook, &alert).await {

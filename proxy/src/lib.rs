@@ -5,13 +5,17 @@
 
 mod admin;
 mod alerts;
+#[cfg(test)]
+mod cluster;
 mod config;
+mod database;
 mod history;
 mod logging;
 mod monitor;
 mod observer;
 mod relay;
 mod server;
+mod traffic;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

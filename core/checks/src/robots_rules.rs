@@ -16,6 +16,11 @@ impl RobotsRules {
         Some(Self(evidence.robots().ok()?.cloned().unwrap_or_default()))
     }
 
+    /// What [`Self::parse`] reads back as the same rules.
+    pub fn to_text(&self) -> String {
+        self.0.to_lines().join("\n")
+    }
+
     /// The `Disallow` pattern that closes a path and query to an agent, if one does.
     pub fn closing_pattern(&self, token: &str, target: &str) -> Option<&str> {
         self.0.deciding_rule(token, target).filter(|rule| !rule.allow).map(|rule| rule.pattern.as_str())

@@ -22,6 +22,8 @@ pub struct Hit<'a> {
     pub retry_after: &'a str,
     /// A CDN or firewall marked the answer as a challenge.
     pub is_challenge: bool,
+    /// It carried a cookie or a password, so a path that it missed is not one that strangers ask for.
+    pub has_credentials: bool,
 }
 
 impl Hit<'_> {

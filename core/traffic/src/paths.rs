@@ -5,6 +5,10 @@ use std::borrow::Cow;
 const PATH_BYTES: usize = 200;
 const PAGE_EXTENSIONS: [&str; 7] = ["html", "htm", "xhtml", "php", "asp", "aspx", "jsp"];
 
+/// Words under which sites keep links that are meant for one person.
+const PRIVATE_WORDS: &str = "account activate confirm download invite invitation magic order orders password preview \
+    private reset secret session share token unsubscribe verify";
+
 #[rustfmt::skip]
 const DISCOVERY_FILES: [&str; 25] = [
     "/robots.txt", "/sitemap.xml", "/llms.txt", "/llms-full.txt", "/agents.md", "/agent.json", "/agents.json",
@@ -62,7 +66,9 @@ pub(crate) fn looks_private(path: &str) -> bool {
         let kinds = kinds.iter().filter(|is| word.as_bytes().iter().any(is)).count();
         word.len() >= 24 || (word.len() >= 8 && (kinds > 1 || word.bytes().all(|byte| byte.is_ascii_digit())))
     };
-    path.contains('@') || path.contains("%40") || path.split(|c: char| !c.is_ascii_alphanumeric()).any(looks_random)
+    let is_private = |word: &str| PRIVATE_WORDS.split(' ').any(|own| own.eq_ignore_ascii_case(word));
+    let mut words = path.split(|c: char| !c.is_ascii_alphanumeric());
+    path.contains('@') || path.contains("%40") || words.any(|word| looks_random(word) || is_private(word))
 }
 
 #[cfg(test)]
@@ -86,8 +92,8 @@ mod tests {
     }
 
     #[test]
-    fn a_random_word_or_an_email_address_is_private() {
-        let paths = ["/reset/9f8a7b6c5d", "/u/a@b.example", "/order/12345678", "/blog/2026/international-teas"];
-        assert_eq!(paths.map(looks_private), [true, true, true, false]);
+    fn a_path_that_may_be_meant_for_one_person_is_private() {
+        let paths = ["/r/9f8a7b6c5d", "/u/a@b.example", "/o/12345678", "/invite/ann", "/blog/2026/international-teas"];
+        assert_eq!(paths.map(looks_private), [true, true, true, true, false]);
     }
 }

@@ -169,7 +169,7 @@ const NOTES: [(&str, &str); 9] = [
     ("robots_unknown", "could not be held to robots.txt, so robots_violations leaves them out."),
     ("retry_after_unknown", "got a 429 with no Retry-After on record, so retry_after_violations leaves out what followed."),
     ("forgotten", "went to paths too rare to keep, so the counts of pages and missing paths are lower bounds."),
-    ("lost", "lost their details while the store was away."),
+    ("lost", "went to paths that there was no room to keep until the store took them."),
 ];
 
 impl AgentSummary {

@@ -29,6 +29,10 @@ pub struct Row {
 impl Row {
     /// The measures whose subjects come from visitors. A store must limit how many rows of these it keeps.
     pub const OPEN_ENDED: [&str; 3] = ["page", "missing", "signer"];
+
+    pub fn is_discovery_file(path: &str) -> bool {
+        paths::discovery_file(path) == Some(path)
+    }
 }
 
 /// A few counters under fixed names, for which a scan is quicker than a hash.
@@ -142,6 +146,7 @@ impl Tally {
         }
         let is_page = if outcome == "served" { format != "other" } else { paths::could_be_page(path) };
         match outcome {
+            "not_found" if hit.has_credentials => {}
             "not_found" => self.missing.add(agent, &paths::shortened(path)),
             "redirected" | "client_error" => {}
             _ if is_page && file.is_none() => self.pages.add(agent, &paths::shortened(path)),
@@ -213,9 +218,7 @@ impl Tally {
     /// `is_public`, and another missing path only when it is asked for again and again and looks like no secret.
     pub fn take_public(&mut self, is_public: impl Fn(&str) -> bool) -> Vec<Row> {
         self.take_where(&is_public, |path, count| {
-            is_public(path)
-                || paths::discovery_file(path) == Some(path)
-                || (count >= REPEATS && !paths::looks_private(path))
+            is_public(path) || Row::is_discovery_file(path) || (count >= REPEATS && !paths::looks_private(path))
         })
     }
 

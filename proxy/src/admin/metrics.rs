@@ -69,6 +69,17 @@ impl Metrics<'_> {
             (history.outbox.len(), history.open_incidents().count())
         };
         let (seen, public) = board.coverage();
+        self.add("probing", "Whether it is this replica's turn to probe and alert.", u8::from(!board.is_standing_by()));
+        for (measure, token, count) in board.traffic.totals() {
+            let (name, help) = match measure {
+                "requests" => ("agent_requests_total", "Requests under an AI agent's name."),
+                "verified" => ("agent_verified_total", "Those that were shown to be the agent's."),
+                "forged" => ("agent_forged_total", "Those that were shown not to be."),
+                "robots_violations" => ("agent_robots_violations_total", "Requests that robots.txt disallows."),
+                _ => ("agent_retry_after_violations_total", "Requests sent before a Retry-After ran out."),
+            };
+            self.labelled(name, help, Some(("agent", &token)), count);
+        }
         self.add("scans_total", "Scheduled scans.", counters.scans.load(Relaxed));
         self.add(
             "last_scan_timestamp_seconds",

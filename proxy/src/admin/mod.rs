@@ -3,6 +3,7 @@
 mod dashboard;
 mod guard;
 mod metrics;
+mod traffic;
 
 use std::sync::Arc;
 
@@ -51,6 +52,7 @@ pub async fn serve(listener: TcpListener, admin: Admin, mut stopping: watch::Rec
         .route("/api/report", get(async |about: About| about.json(Board::report)))
         .route("/api/baseline", get(async |about: About| about.json(Board::baseline)))
         .route("/api/history", get(async |about: About| about.json(history)))
+        .route("/api/traffic", get(traffic::traffic))
         .route("/api/accept", post(accept))
         .route("/api/scan", post(scan))
         .layer(axum::middleware::from_fn_with_state(admin.clone(), guard::guard))
@@ -83,6 +85,9 @@ impl FromRequestParts<Arc<Admin>> for About {
 const NOT_OBSERVING: (StatusCode, &str) =
     (StatusCode::SERVICE_UNAVAILABLE, "Checks are off: the proxy runs with --no-observe.\n");
 
+const STANDING_BY: (StatusCode, &str) =
+    (StatusCode::CONFLICT, "This replica is standing by. Ask the one whose porchlight_probing is 1.\n");
+
 impl About {
     fn json(&self, render: fn(&Board) -> Option<String>) -> Response {
         let Some(board) = &self.board else { return NOT_OBSERVING.into_response() };
@@ -111,6 +116,11 @@ impl About {
 }
 
 async fn page(State(admin): State<Arc<Admin>>, about: About) -> Html<String> {
+    // With a slow store, the page shows the counts as they were last read.
+    if let Some(board) = &about.board {
+        let fresh = board.traffic.overview_now(crate::traffic::WINDOW_DAYS);
+        let _ = tokio::time::timeout(std::time::Duration::from_secs(1), fresh).await;
+    }
     Html(dashboard::render(&admin, about.site))
 }
 
@@ -138,6 +148,9 @@ fn history(board: &Board) -> Option<String> {
 
 async fn accept(about: About) -> Response {
     let Some(board) = &about.board else { return NOT_OBSERVING.into_response() };
+    if board.is_standing_by() {
+        return STANDING_BY.into_response();
+    }
     let id = match about.incident.as_deref().map(|id| (id, id.parse())) {
         Some(("all", _)) => None,
         Some((_, Ok(id))) => Some(id),
@@ -156,6 +169,9 @@ async fn accept(about: About) -> Response {
 
 async fn scan(about: About) -> Response {
     let Some(board) = &about.board else { return NOT_OBSERVING.into_response() };
+    if board.is_standing_by() {
+        return STANDING_BY.into_response();
+    }
     match board.commands.try_send(Command::Scan) {
         Ok(()) => about.done(board, StatusCode::ACCEPTED, "A scan begins now.\n".to_owned()),
         Err(_) => (StatusCode::TOO_MANY_REQUESTS, "The monitor is busy; try again.\n").into_response(),

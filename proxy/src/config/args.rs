@@ -44,6 +44,9 @@ pub struct Args {
     /// The folder for the history and the accepted state
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
+    /// A PostgreSQL that several replicas share in place of --state, as postgres://user:password@host/name
+    #[arg(long, value_name = "URL", env = "PORCHLIGHT_DATABASE", hide_env_values = true)]
+    database: Option<String>,
     /// Threads that serve visitors [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -99,6 +102,9 @@ struct SiteArgs {
     /// Probe the public origin, to see what a CDN in front does
     #[arg(long)]
     probe_public: bool,
+    /// Fetch operators' address lists and keys, and ask reverse DNS, to tell genuine agents from forged ones
+    #[arg(long)]
+    verify: bool,
     /// Gets one JSON POST when a problem is confirmed and one when it clears
     #[arg(long, value_name = "URL", env = "PORCHLIGHT_WEBHOOK", hide_env_values = true)]
     webhook: Option<String>,
@@ -122,6 +128,7 @@ impl Args {
         set(&mut config.admin, self.admin);
         set(&mut config.admin_token, self.admin_token);
         set(&mut config.state, self.state);
+        set(&mut config.database, self.database);
         set(&mut config.threads, self.threads);
         set(&mut config.observe, self.no_observe.then_some(false));
         config.sites.extend(config.sites.is_empty().then(Site::default));
@@ -152,6 +159,7 @@ impl SiteArgs {
         site.probe_public |= self.probe_public;
         site.read_checks_file()?;
         let checks = site.checks.get_or_insert_default();
+        checks.traffic.verify |= self.verify;
         set(&mut checks.profile, self.profile);
         set(&mut checks.max_pages, self.max_pages);
         self.public_origin.into_iter().for_each(|origin| checks.set_public_origin(origin));

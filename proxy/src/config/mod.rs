@@ -27,6 +27,7 @@ pub struct Config {
     admin: Option<SocketAddr>,
     pub admin_token: Option<String>,
     pub state: Option<PathBuf>,
+    pub(crate) database: Option<String>,
     retention_days: Option<NonZeroU16>,
     pub threads: Option<NonZeroUsize>,
     pub trusted_proxies: Vec<Network>,

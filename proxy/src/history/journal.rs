@@ -2,6 +2,8 @@
 //!
 //! There are two stores with the same content. One that is damaged, deleted or behind is written anew.
 
+mod replica;
+
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,7 +1,10 @@
 //! What is remembered of a site. Memory holds all of it, so a failing disk stops neither checks nor alerts.
 
 mod journal;
+mod postgres;
 mod sqlite;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;

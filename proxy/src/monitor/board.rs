@@ -1,8 +1,8 @@
 //! What a monitor shows to the admin listener, and the orders that it takes.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
@@ -14,6 +14,7 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use super::Watch;
 use crate::history::Journal;
 use crate::observer::Served;
+use crate::traffic::Traffic;
 use crate::{Observer, lock};
 
 const LATELY: SignedDuration = SignedDuration::from_hours(24);
@@ -25,6 +26,7 @@ pub struct Board {
     pub probe_every: Duration,
     pub observer: Observer,
     pub journal: Journal,
+    pub traffic: Arc<Traffic>,
     pub latest: ArcSwapOption<Judgement>,
     /// The latest in which the site answered.
     pub latest_sound: ArcSwapOption<Judgement>,
@@ -85,7 +87,11 @@ impl Board {
             label: address.to_string(),
             probe_every: watch.probe_every,
             observer,
-            journal: Journal::open(watch.state.clone(), &watch.name)?,
+            journal: match watch.database.clone() {
+                Some(database) => Journal::shared(database, &watch.name)?,
+                None => Journal::open(watch.state.clone(), &watch.name)?,
+            },
+            traffic: Arc::new(Traffic::start(watch, commands.clone())?),
             latest: ArcSwapOption::empty(),
             latest_sound: ArcSwapOption::empty(),
             hindrance: Mutex::default(),
@@ -107,13 +113,35 @@ impl Board {
 
     /// `None` also while the monitor cannot renew it: an old pass must not stand for the present.
     pub fn report(&self) -> Option<String> {
+        if self.is_standing_by() {
+            // Without the database, nobody renews the verdict.
+            return self.traffic.bulletin().report.clone().filter(|_| self.journal.fault().is_none());
+        }
         let latest = self.latest.load_full().filter(|_| lock(&self.hindrance).is_none())?;
         Some(self.masked(&Format::Json.render(&Report::new(&self.label, &latest.assessment, Some(&latest.comparison)))))
     }
 
     /// Of the site as it is, accepted or not.
     pub fn baseline(&self) -> Option<String> {
-        Some(self.masked(&Baseline::of(&self.latest_sound.load_full()?.assessment).to_json()))
+        let own = self.latest_sound.load_full().map(|own| self.masked(&Baseline::of(&own.assessment).to_json()));
+        Some(self.traffic.overview().lead(own.or_else(|| self.traffic.bulletin().baseline.clone())?))
+    }
+
+    /// Whether another replica probes the site, or none can while the database is away.
+    pub fn is_standing_by(&self) -> bool {
+        self.traffic.is_replica() && !self.journal.leads()
+    }
+
+    /// Forgets the findings of an earlier turn, which nothing would keep fresh.
+    pub(super) fn stand_by(&self) {
+        self.latest.store(None);
+        self.latest_sound.store(None);
+        self.observer.watch([]);
+    }
+
+    /// Drops the orders that came while it was not this replica's turn.
+    pub(super) fn take_turn(&self, orders: &mut mpsc::Receiver<Command>) {
+        while self.traffic.is_replica() && orders.try_recv().is_ok() {}
     }
 
     /// `None` before the first one. A verdict that the monitor can no longer renew is none to rely on.

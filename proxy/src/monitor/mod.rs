@@ -43,6 +43,8 @@ pub struct Watch {
     pub webhook: Option<Url>,
     /// How people are told of `target`.
     pub(crate) address: Option<Url>,
+    /// Takes the place of `state` among replicas.
+    pub(crate) database: Option<crate::database::Address>,
 }
 
 impl Watch {
@@ -58,6 +60,7 @@ impl Watch {
             retention: Duration::from_hours(90 * 24),
             webhook: None,
             address: None,
+            database: None,
         }
     }
 
@@ -93,14 +96,24 @@ impl Monitor {
         let (board, runtime) = (Arc::new(board), tokio::runtime::Builder::new_current_thread().enable_all().build()?);
         let monitor = Self(board.clone());
         let work = async move {
-            let webhook = watch.webhook.clone();
+            let (mut served, mut commands) = (served, commands);
             let watching = async {
-                board.journal.loaded().await;
-                if let Some(webhook) = webhook {
-                    let board = board.clone();
-                    tokio::spawn(async move { alerts::deliver(&webhook, &board).await });
+                loop {
+                    board.stand_by();
+                    board.journal.loaded().await;
+                    board.take_turn(&mut commands);
+                    let mut alerting = tokio::task::JoinSet::new();
+                    if let Some(webhook) = watch.webhook.clone() {
+                        let board = board.clone();
+                        alerting.spawn(async move { alerts::deliver(&webhook, &board).await });
+                    }
+                    let watcher = Watcher::new(watch.clone(), options.clone(), board.clone());
+                    tokio::select! {
+                        biased;
+                        () = board.journal.deposed() => alerting.shutdown().await,
+                        () = watcher.run(&mut served, &mut commands) => {}
+                    }
                 }
-                Watcher::new(watch, options, board.clone()).run(served, commands).await;
             };
             tokio::select! {
                 () = watching => {}

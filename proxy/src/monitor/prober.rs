@@ -192,6 +192,7 @@ impl Prober {
             return;
         }
         let (public, mut sightings) = (evidence.public_pages(), lock(&self.board.sightings));
+        self.board.traffic.learn_site(&evidence, &public);
         sightings.retain(|page, _| public.contains(page));
         self.impressions.retain(|page, _| public.contains(page));
         for page in &public {

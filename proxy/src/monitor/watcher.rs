@@ -77,7 +77,7 @@ impl Watcher {
         }
     }
 
-    pub async fn run(mut self, mut served: Receiver<Served>, mut commands: Receiver<Command>) {
+    pub async fn run(mut self, served: &mut Receiver<Served>, commands: &mut Receiver<Command>) {
         loop {
             let confirm = self.suspicions.due().filter(|_| self.prober.evidence.is_some());
             let step = tokio::select! {
@@ -152,7 +152,8 @@ impl Watcher {
             None => Ok(self.prober.first_scan().await),
             Some(accepted) => {
                 let pages = self.open_faults().into_iter().filter(|fault| fault.is_on_page).map(|fault| fault.page);
-                let troubled = pages.collect::<BTreeSet<_>>().into_iter().take(TROUBLED_PAGES).collect();
+                let troubled = pages.collect::<BTreeSet<_>>().into_iter().take(TROUBLED_PAGES);
+                let troubled = troubled.chain(self.board.traffic.favourites()).collect();
                 let rotation = self.board.journal.history().rotation.clone();
                 self.prober.scan(&accepted, &troubled, rotation.as_ref()).await
             }
@@ -273,6 +274,7 @@ impl Watcher {
             board.latest_sound.store(Some(judgement.clone()));
         }
         board.latest.store(has_state.then_some(judgement));
+        board.traffic.learn_findings(&board);
         has_changed
     }
 

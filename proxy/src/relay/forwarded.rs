@@ -7,14 +7,14 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use ipnet::IpNet;
 use pingora::http::RequestHeader;
 
-const FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
+pub const FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 pub const HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 
 pub struct Trusted(pub Vec<IpNet>);
 
 impl Trusted {
-    fn contains(&self, address: IpAddr) -> bool {
+    pub fn contains(&self, address: IpAddr) -> bool {
         self.0.iter().any(|network| network.contains(&address))
     }
 

@@ -1,6 +1,7 @@
 //! A visitor's request, from its site's choice to its line in the log.
 
 pub mod access_log;
+mod counting;
 mod forwarded;
 mod hosts;
 mod tls;
@@ -10,7 +11,7 @@ use std::net::IpAddr;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -28,6 +29,7 @@ use self::hosts::Hosts;
 pub use self::tls::Certificates;
 use self::upstreams::{Server, Upstreams};
 use crate::config::{Config, Timeouts};
+use crate::traffic::Traffic;
 use crate::{Observation, Observer};
 
 /// Carries a secret on probes that go round through the public origin, so that they are not taken for visitors.
@@ -39,6 +41,7 @@ pub struct Route {
     pub name: String,
     pub upstreams: Arc<Upstreams>,
     pub observer: OnceLock<Observer>,
+    pub traffic: OnceLock<Arc<Traffic>>,
     pub probe_mark: OnceLock<String>,
     pub access_log: Option<AccessLog>,
     /// By the first digit of the status, less one.
@@ -68,6 +71,9 @@ pub struct Visit {
     server: Option<Arc<Server>>,
     unreachable: Vec<Arc<Server>>,
     observation: Observation,
+    arrived: Option<Instant>,
+    /// Noted only of an answer that may ask for a wait.
+    answered: Option<Instant>,
 }
 
 impl Route {
@@ -80,6 +86,7 @@ impl Route {
                     Upstreams::new(site, pool, config.timeouts).map_err(|why| config.about(site, &why))?,
                 ),
                 observer: OnceLock::new(),
+                traffic: OnceLock::new(),
                 probe_mark: OnceLock::new(),
                 access_log: site.access_log.clone().map(|path| AccessLog::start(path, site.access_log_full)),
                 responses: Default::default(),
@@ -151,6 +158,7 @@ impl ProxyHttp for Relay {
         let route = self.route(visit).ok_or_else(|| Error::new_down(ErrorType::HTTPStatus(421)))?;
         let is_marked = |mark: &String| request.headers.get(PROBE_MARK).is_some_and(|value| value == mark);
         visit.is_probe = self.is_for_probes || route.probe_mark.get().is_some_and(is_marked);
+        visit.arrived = route.traffic.get().map(|_| Instant::now());
         let wants_events =
             request.headers.get(ACCEPT).is_some_and(|accept| accept.as_bytes().ends_with(b"text/event-stream"));
         let is_upgrade = session.is_upgrade_req();
@@ -232,6 +240,7 @@ impl ProxyHttp for Relay {
         if response.headers.contains_key(KEEP_ALIVE) {
             response.remove_header(&KEEP_ALIVE);
         }
+        visit.answered = matches!(response.status.as_u16(), 429 | 503).then(Instant::now);
         self.observe(session.req_header(), response, visit);
         Ok(())
     }
@@ -290,6 +299,7 @@ impl ProxyHttp for Relay {
         // 499 is what nginx logs when the visitor left before an answer.
         let status = session.response_written().map_or(499, |response| response.status.as_u16());
         route.responses[usize::from(status / 100).clamp(1, 5) - 1].fetch_add(1, Relaxed);
+        self.count(route, session, visit);
         if let Some(log) = &route.access_log {
             let request = session.req_header();
             log.add(

@@ -84,6 +84,7 @@ async fn run(config: &Config, routes: Arc<[Route]>, certificates: Arc<Certificat
     tend_upstreams(config, &routes).await;
     let monitors = if config.observes() { start_monitors(config, &routes, &stopping)? } else { Vec::new() };
     let mut drained = serve_visitors(config, &routes, for_visitors, stopping.clone())?;
+    let counting: Vec<_> = routes.iter().filter_map(|route| route.traffic.get().cloned()).collect();
     let boards = monitors.iter().map(|monitor| monitor.0.clone()).collect();
     tokio::spawn(admin::serve(for_admin, admin::Admin { token: config.admin_token.clone(), routes, boards }, stopping));
     sockets.announce();
@@ -109,6 +110,7 @@ async fn run(config: &Config, routes: Arc<[Route]>, certificates: Arc<Certificat
         _ = timeout(config.timeouts.shutdown.0, drained) => sleep(4 * access_log::GATHERING).await,
         _ = interrupt.recv() => {}
     }
+    tokio::task::JoinSet::from_iter(counting.into_iter().map(async |traffic| traffic.close().await)).join_all().await;
     Ok(())
 }
 
@@ -129,7 +131,7 @@ fn start_monitors(
     routes: &Arc<[Route]>,
     stopping: &watch::Receiver<bool>,
 ) -> Result<Vec<Monitor>, Failure> {
-    if config.state.is_none() {
+    if config.state.is_none() && config.database.is_none() {
         log::warn!("without --state, the history and the accepted state end with this process");
     }
     let mut monitors = Vec::new();
@@ -146,6 +148,7 @@ fn start_monitors(
         }
         let monitor = Monitor::start(watch)?;
         route.observer.get_or_init(|| monitor.observer());
+        route.traffic.get_or_init(|| monitor.0.traffic.clone());
         monitors.push(monitor);
     }
     Ok(monitors)

@@ -1,9 +1,13 @@
 //! The built proxy between real clients and real servers, all on loopback.
 
 mod admin;
+mod agents;
 mod browser;
+#[path = "../../src/cluster.rs"]
+mod cluster;
 mod faults;
 mod process;
+mod replicas;
 mod support;
 mod tls;
 mod traffic;

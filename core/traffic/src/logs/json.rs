@@ -99,7 +99,7 @@ impl Entry<'_> {
             content_type: first(response.clone().flat_map(|headers| &headers.content_type)),
             accept: first(&request.headers.accept),
             retry_after: first(response.flat_map(|headers| &headers.retry_after)),
-            is_challenge: false,
+            ..Hit::default()
         };
         let client = first(request.client_ip.iter().chain(&request.remote_ip).chain(&request.remote_addr));
         let is_resolved = client != first(request.remote_ip.iter().chain(&request.remote_addr));

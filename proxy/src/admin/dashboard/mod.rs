@@ -4,6 +4,7 @@ mod incidents;
 mod pages;
 mod score;
 mod state;
+mod traffic;
 
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, html};
@@ -13,7 +14,7 @@ use crate::history::History;
 use crate::monitor::{Board, Judgement};
 use crate::relay::Route;
 
-pub const STYLE: &str = include_str!("style.css");
+pub const STYLE: &str = concat!(include_str!("style.css"), include_str!("traffic.css"));
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 2 2'%3E%3Ccircle cx='1' cy='1' r='1' fill='%23e9a820'/%3E%3C/svg%3E";
 
 struct View<'a> {
@@ -25,8 +26,10 @@ struct View<'a> {
 
 type Section = fn(&View<'_>) -> Markup;
 
-const SECTIONS: [(&str, &str, Section); 5] = [
+const SECTIONS: [(&str, &str, Section); 7] = [
     ("incidents", "Incidents", incidents::incidents),
+    ("traffic", "Agent traffic", traffic::traffic),
+    ("priorities", "Problems that agents meet most", traffic::priorities),
     ("score", "Score over time", score::chart),
     ("changes", "What changed", incidents::changes),
     ("problems", "Known problems", pages::problems),

@@ -51,6 +51,10 @@ pub fn state(view: &View<'_>, route: &Route) -> Markup {
 }
 
 fn verdict(view: &View<'_>) -> (&'static str, &'static str, String) {
+    if view.board.is_standing_by() {
+        let why = "One replica at a time probes the site. The incidents, scores and traffic below are those of all.";
+        return ("unknown", "Standing by", why.to_owned());
+    }
     let hindrance = lock(&view.board.hindrance).clone();
     let Some((latest, verdict)) = view.latest.zip(view.board.verdict()) else {
         return ("unknown", "No verdict yet", hindrance.unwrap_or_else(|| "The first scan is running.".to_owned()));

@@ -1,0 +1,69 @@
+//! One set of tests for both stores.
+
+use jiff::Timestamp;
+use porchlight_checks::Place;
+
+use super::postgres::Postgres;
+use super::sqlite::Sqlite;
+use super::{Alert, Entry, Fault, History, Incident, Store, StoreError};
+use crate::cluster::Cluster;
+
+fn keeps_what_memory_keeps(store: &mut dyn Store) {
+    let at = |second| Timestamp::from_second(second).unwrap();
+    let fault = r#"{"check": "a", "page": "/thé", "is_on_page": true, "code": "b", "subject": "\u0000", "message": "'", "fix": ""}"#;
+    let incident = |id, ended: Option<i64>| {
+        let (first_seen, last_seen, faults) = (at(1), at(2), vec![serde_json::from_str::<Fault>(fault).unwrap()]);
+        Entry::Incident(Incident {
+            id,
+            is_outage: false,
+            first_seen,
+            last_seen,
+            ended: ended.map(at),
+            was_accepted: true,
+            faults,
+        })
+    };
+    let entries = [
+        Entry::Rotation(Place::path("/tea")),
+        Entry::Score(at(5), Some(81.5)),
+        Entry::Score(at(50), None),
+        Entry::Event(at(5), "old".to_owned()),
+        Entry::Outbox(vec![Alert { at: at(5), json: "{}".to_owned() }]),
+        incident(1, None),
+        incident(2, None),
+        incident(2, Some(5)),
+        incident(3, Some(5)),
+        Entry::Expire(at(10)),
+        Entry::Event(at(6), "late".to_owned()),
+    ];
+    let (first, none) = store.load().unwrap();
+    assert!(none.is_empty());
+    store.append(first + 1, &entries).unwrap();
+    assert!(matches!(store.append(first + 3, &entries), Err(StoreError::OutOfStep)));
+    let (revision, loaded) = store.load().unwrap();
+    assert_eq!((revision, History::from_iter(loaded)), (first + 1, History::from_iter(entries.clone())));
+
+    store.replace(first + 7, &entries[..2]).unwrap();
+    let (revision, loaded) = store.load().unwrap();
+    assert_eq!((revision, History::from_iter(loaded)), (first + 7, History::from_iter(entries[..2].to_vec())));
+    store.set_aside().unwrap();
+    assert!(store.load().unwrap().1.is_empty());
+}
+
+#[test]
+fn sqlite_keeps_what_memory_keeps() {
+    let folder = tempfile::tempdir().unwrap();
+    keeps_what_memory_keeps(&mut Sqlite(folder.path().join("site.sqlite")));
+}
+
+#[test]
+fn postgres_keeps_what_memory_keeps_and_takes_one_writer() {
+    let cluster = Cluster::new();
+    let [mut one, mut other] = [(); 2].map(|()| Postgres::new(cluster.address().parse().unwrap(), "site"));
+    assert!(one.claim().unwrap().0 && !other.claim().unwrap().0);
+    keeps_what_memory_keeps(&mut one);
+    assert!(other.replace(99, &[]).is_err());
+    one.release();
+    assert!(other.claim().unwrap().0 && !one.claim().unwrap().0);
+    assert!(one.replace(99, &[]).is_err());
+}

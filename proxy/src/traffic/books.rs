@@ -1,0 +1,197 @@
+//! Moves counts into the store exactly once, and keeps them while it is away.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use porchlight_traffic::Row;
+use tokio::sync::{mpsc, oneshot};
+
+use super::bulletin::Bulletin;
+use super::ledger::{self, Batch, Ledger};
+use super::{Overview, Shared, WINDOW_DAYS, today};
+use crate::database::unique_name;
+use crate::monitor::Command;
+use crate::{Watch, lock};
+
+const STORE_EVERY: Duration = Duration::from_secs(1);
+const READ_EVERY: Duration = Duration::from_secs(15);
+const PRUNE_EVERY: Duration = Duration::from_secs(300);
+/// Between two scans that are asked for because agents took to other pages.
+const BETWEEN_SCANS: Duration = Duration::from_secs(300);
+/// Past this many, no further path is kept. The other counts, which come to a few hundred rows a day, go on.
+const UNSENT_ROWS: usize = 20_000;
+
+pub struct Question {
+    pub days: u16,
+    pub answer: oneshot::Sender<Arc<Overview>>,
+}
+
+/// By day, who, measure and subject.
+#[derive(Default)]
+pub struct Unsent(BTreeMap<(i64, String, String, String), u64>);
+
+impl Unsent {
+    pub fn add(&mut self, rows: Vec<Row>) {
+        let day = today();
+        for Row { who, measure, subject, count } in rows {
+            let is_too_much = self.0.len() >= UNSENT_ROWS && Row::OPEN_ENDED.contains(&measure.as_str());
+            let key = Some((day, who, measure, subject)).filter(|key| !is_too_much || self.0.contains_key(key));
+            let lost = || (day, String::new(), "lost".to_owned(), String::new());
+            *self.0.entry(key.unwrap_or_else(lost)).or_default() += count;
+        }
+    }
+
+    fn rows(&self) -> Vec<(i64, Row)> {
+        let row = |((day, who, measure, subject), count)| (day, Row { who, measure, subject, count });
+        self.0.clone().into_iter().map(row).collect()
+    }
+}
+
+pub struct Books {
+    shared: Arc<Shared>,
+    ledger: Box<dyn Ledger>,
+    /// It is sent again under the same number until the store is known to have it.
+    batch: Batch,
+    /// The usual window's totals as the store last gave them, with what this process has stored since.
+    last_read: Vec<Row>,
+    fault: Option<String>,
+    retention_days: i64,
+    bulletin_version: i64,
+    commands: mpsc::Sender<Command>,
+    next_scan: Instant,
+    asked_for: BTreeSet<String>,
+}
+
+impl Books {
+    pub fn new(shared: Arc<Shared>, watch: &Watch, commands: mpsc::Sender<Command>) -> Self {
+        Self {
+            shared,
+            ledger: ledger::open(watch),
+            batch: Batch { writer: unique_name(), number: 0, rows: Vec::new() },
+            last_read: Vec::new(),
+            fault: None,
+            retention_days: (watch.retention.as_secs() / 86_400).cast_signed(),
+            bulletin_version: 0,
+            commands,
+            next_scan: Instant::now(),
+            asked_for: BTreeSet::new(),
+        }
+    }
+
+    pub fn run(mut self, questions: &Receiver<Question>) {
+        let (mut next_read, mut next_prune, mut question) = (Instant::now(), Instant::now(), None::<Question>);
+        loop {
+            let result = self.store().and_then(|()| self.exchange_bulletins());
+            self.report(result.err());
+            if let Some(Question { days, answer }) = question {
+                let _ = answer.send(self.read(days));
+            } else if Instant::now() >= next_read {
+                self.read(WINDOW_DAYS);
+                next_read = Instant::now() + READ_EVERY;
+            }
+            if Instant::now() >= next_prune && self.fault.is_none() {
+                let _ = self.ledger.prune(today() - self.retention_days);
+                next_prune = Instant::now() + PRUNE_EVERY;
+            }
+            question = match questions.recv_timeout(STORE_EVERY) {
+                Err(RecvTimeoutError::Disconnected) => return,
+                received => received.ok(),
+            };
+        }
+    }
+
+    fn store(&mut self) -> Result<(), String> {
+        self.send_batch()?;
+        let unsent = std::mem::take(&mut *lock(&self.shared.unsent));
+        (self.batch.number, self.batch.rows) = (self.batch.number + 1, unsent.rows());
+        self.send_batch()
+    }
+
+    fn send_batch(&mut self) -> Result<(), String> {
+        if !self.batch.rows.is_empty() {
+            self.ledger.add(&self.batch)?;
+            let room = UNSENT_ROWS.saturating_sub(self.last_read.len());
+            self.last_read.extend(std::mem::take(&mut self.batch.rows).into_iter().map(|(_, row)| row).take(room));
+        }
+        Ok(())
+    }
+
+    fn exchange_bulletins(&mut self) -> Result<(), String> {
+        let shared = &self.shared;
+        if shared.has_news.swap(false, Relaxed) {
+            let posted = self.ledger.post(&serde_json::json!(**shared.bulletin.load()).to_string());
+            self.bulletin_version = posted.inspect_err(|_| shared.has_news.store(true, Relaxed))?;
+        } else if let Some((version, json)) = self.ledger.posted_since(self.bulletin_version)? {
+            self.bulletin_version = version;
+            let bulletin: Bulletin = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+            shared.site.store(Arc::new(bulletin.site()));
+            shared.bulletin.store(Arc::new(bulletin));
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, fault: Option<String>) {
+        match (&self.fault, &fault) {
+            (None, Some(why)) => log::error!("cannot store the traffic counts, which wait in memory: {why}"),
+            (Some(_), None) => log::info!("the traffic counts are stored again"),
+            _ => {}
+        }
+        self.fault = fault;
+    }
+
+    fn read(&mut self, days: u16) -> Arc<Overview> {
+        let since = today() + 1 - i64::from(days);
+        let totals = self.fault.clone().map_or_else(|| self.ledger.totals(since), Err);
+        let overview = match totals {
+            Ok(rows) => {
+                if days == WINDOW_DAYS {
+                    self.last_read.clone_from(&rows);
+                }
+                Overview::new(rows, &self.shared.agents, days)
+            }
+            Err(why) => {
+                let known = self.last_read.iter().filter(|_| days == WINDOW_DAYS).cloned();
+                let waiting = [self.batch.rows.clone(), lock(&self.shared.unsent).rows()].concat();
+                let waiting = waiting.into_iter().filter(|(day, _)| *day >= since).map(|(_, row)| row);
+                let mut overview = Overview::new(known.chain(waiting).collect(), &self.shared.agents, days);
+                overview.summary.notes.push(format!("The store is away, so these counts may be incomplete: {why}."));
+                overview.is_complete = false;
+                overview
+            }
+        };
+        let overview = Arc::new(overview);
+        if days == WINDOW_DAYS {
+            self.shared.overview.store(overview.clone());
+            self.ask_for_a_scan(&overview);
+        }
+        overview
+    }
+
+    fn ask_for_a_scan(&mut self, overview: &Overview) {
+        let (site, bulletin) = (self.shared.site.load(), self.shared.bulletin.load());
+        let favourites: BTreeSet<String> = overview.favourites(&site).map(str::to_owned).collect();
+        let is_news = |page: &String| !bulletin.examined.contains(page) && !self.asked_for.contains(page);
+        if !bulletin.examined.is_empty() && favourites.iter().any(is_news) && Instant::now() >= self.next_scan {
+            let _ = self.commands.try_send(Command::Scan);
+            (self.next_scan, self.asked_for) = (Instant::now() + BETWEEN_SCANS, favourites);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_limit_paths_are_lost_and_totals_are_not() {
+        let mut unsent = Unsent::default();
+        let row = |measure: &str, subject| Row { who: "GPTBot".into(), measure: measure.into(), subject, count: 1 };
+        unsent.add((0..UNSENT_ROWS + 5).map(|number| row("page", format!("/{number}"))).collect());
+        unsent.add(vec![row("requests", String::new())]);
+        let count = |measure: &str| unsent.rows().iter().find(|own| own.1.measure == measure).map(|own| own.1.count);
+        assert_eq!((unsent.0.len(), count("lost"), count("requests")), (UNSENT_ROWS + 2, Some(5), Some(1)));
+    }
+}

@@ -1,0 +1,84 @@
+//! The counts of some days, joined with what the probes found.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use porchlight_traffic::{Agents, Row, Summary};
+use serde::Serialize;
+
+use super::bulletin::Site;
+use super::{Bulletin, Ranked};
+
+const FAVOURITES: usize = 25;
+/// A page that agents fetched less often is no favourite.
+const FAVOURITE_REQUESTS: u64 = 3;
+
+pub struct Overview {
+    pub summary: Summary,
+    pub days: u16,
+    /// False while the store is away.
+    pub is_complete: bool,
+    requests_by_path: HashMap<String, u64>,
+}
+
+impl Overview {
+    pub(super) fn new(rows: Vec<Row>, agents: &Agents, days: u16) -> Self {
+        let mut requests_by_path = HashMap::new();
+        for row in &rows {
+            // A missing discovery file is counted twice: as a failed one, and as a missing path.
+            let is_counted_elsewhere = row.measure == "missing" && Row::is_discovery_file(&row.subject);
+            if matches!(&*row.measure, "page" | "missing" | "discovery" | "discovery_failed") && !is_counted_elsewhere {
+                *requests_by_path.entry(row.subject.clone()).or_default() += row.count;
+            }
+        }
+        Self { summary: Summary::of(rows, agents), days, is_complete: true, requests_by_path }
+    }
+
+    pub fn requests_to(&self, path: &str) -> u64 {
+        self.requests_by_path.get(path).copied().unwrap_or(0)
+    }
+
+    pub(super) fn favourites<'a>(&'a self, site: &'a Site) -> impl Iterator<Item = &'a str> {
+        let pages = self.summary.pages.iter().filter(|page| page.requests >= FAVOURITE_REQUESTS);
+        let is_page = |path: &&str| site.paths.contains(*path) && !path.ends_with(".md");
+        pages.map(|page| page.path.as_str()).filter(is_page).take(FAVOURITES)
+    }
+
+    /// The problem that touches the most requests by agents first, and then the gravest.
+    pub fn ranked(&self, bulletin: &Bulletin) -> Vec<Ranked> {
+        let weigh = |problem: &Ranked| Ranked {
+            agent_requests: problem.pages.iter().map(|page| self.requests_to(page)).sum(),
+            ..problem.clone()
+        };
+        let mut ranked: Vec<Ranked> = bulletin.problems.iter().map(weigh).collect();
+        ranked.sort_by_key(|problem| Reverse(problem.agent_requests));
+        ranked
+    }
+
+    pub fn to_json(&self, bulletin: &Bulletin) -> String {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            #[serde(flatten)]
+            summary: &'a Summary,
+            days: u16,
+            complete: bool,
+            findings: Vec<Ranked>,
+        }
+        let json = Json {
+            summary: &self.summary,
+            days: self.days,
+            complete: self.is_complete,
+            findings: self.ranked(bulletin),
+        };
+        serde_json::to_string_pretty(&json).expect("every key is a string") + "\n"
+    }
+
+    /// The same baseline, with its pages in the order of their use by agents.
+    pub fn lead(&self, baseline: String) -> String {
+        let Ok(mut json) = serde_json::from_str::<serde_json::Value>(&baseline) else { return baseline };
+        if let Some(pages) = json["pages"].as_array_mut() {
+            pages.sort_by_key(|page| Reverse(self.requests_to(page.as_str().unwrap_or(""))));
+        }
+        format!("{json:#}\n")
+    }
+}
