@@ -2,6 +2,7 @@
 
 mod checklist;
 mod file;
+mod journey;
 pub mod recipes;
 mod search;
 mod site;

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use url::Url;
 
 use crate::ConfigError;
+use crate::journey::{JourneyConfig, JourneyName};
 use crate::values::{CheckId, Crawler, Day, Origin, Pin, Reason, TargetName, Time};
 
 /// Settings for Porchlight. Flags beat the environment, which beats this file.
@@ -83,6 +84,9 @@ pub struct SiteConfig {
     waive: Vec<Waive>,
     /// How `logs` and the proxy recognise and verify AI agents.
     pub traffic: porchlight_traffic::TrafficConfig,
+    /// Tasks that must complete, by name. They act on the site, so a named target does not inherit them.
+    #[schemars(with = "BTreeMap<String, JourneyConfig>")]
+    journeys: BTreeMap<JourneyName, JourneyConfig>,
     /// What `porchlight search` asks, and of whom.
     pub search: Option<crate::SearchConfig>,
     /// What the checklist cannot learn from the site.
@@ -156,6 +160,7 @@ impl SiteConfig {
             thresholds: own.thresholds.or(shared.thresholds),
             waive: [shared.waive, own.waive].concat(),
             traffic: shared.traffic,
+            journeys: own.journeys,
             search: own.search.or(shared.search),
             checklist: own.checklist.over(shared.checklist),
             targets: BTreeMap::new(),
@@ -176,6 +181,17 @@ impl SiteConfig {
 
     pub fn set_wait(&mut self, time: Duration) {
         self.wait = Some(Time(time));
+    }
+
+    /// In the order of their names, and none if their check is off. [`Self::shape_scan`] leaves them out, since the
+    /// proxy and the other side of a comparison must not take them.
+    pub fn journeys(&self) -> Vec<porchlight_checks::journey::Journey> {
+        let is_on = self.levels.get(&CheckId("journey".to_owned())) != Some(&Level::Off);
+        self.journeys.iter().filter(|_| is_on).map(|(name, journey)| journey.named(name)).collect()
+    }
+
+    pub fn drop_journeys(&mut self) {
+        self.journeys.clear();
     }
 
     /// Sets what decides how a site is collected.

@@ -127,6 +127,9 @@ pub struct SiteArgs {
     /// Use no browser
     #[arg(long)]
     no_render: bool,
+    /// Take none of the config's journeys
+    #[arg(long)]
+    no_journeys: bool,
     /// The program of Chrome or Chromium
     #[arg(long, env = "PORCHLIGHT_BROWSER", value_name = "FILE")]
     browser: Option<PathBuf>,
@@ -209,6 +212,9 @@ impl SiteArgs {
         config.start = self.start.clone().or(config.start.take());
         config.checklist.repo = self.repo.clone().or(config.checklist.repo.take());
         config.checklist.proxy = self.proxy.clone().or(config.checklist.proxy.take());
+        if self.no_journeys {
+            config.drop_journeys();
+        }
         override_headers(&mut config.headers, &self.headers);
     }
 }

@@ -23,6 +23,20 @@ pub fn write_reports(report: &Report<'_>, args: &OutputArgs, secrets: &[String])
         let text = render(format);
         write_file(path, &if format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text })?;
     }
+    let first_file = args
+        .output
+        .iter()
+        .chain(args.also.iter().map(|(_, path)| path))
+        .find(|path| path.is_file() && !path.starts_with("/dev"));
+    for screenshot in &report.assessment.screenshots {
+        let path = first_file.and_then(|path| path.parent()).unwrap_or(Path::new("")).join(&screenshot.file_name);
+        let written =
+            draft_of(&path).and_then(|mut draft| draft.write_all(&screenshot.png).and_then(|()| publish(draft, &path)));
+        // The verdict matters more than its picture.
+        if let Err(error) = written {
+            eprintln!("warning: cannot write {}: {error}", path.display());
+        }
+    }
     // Whoever reads the log must learn why the step failed, wherever the report went.
     if let Some(obstacle) =
         report.assessment.obstacle.as_ref().filter(|_| args.output.is_some() || args.format != Format::Text)

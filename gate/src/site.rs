@@ -45,6 +45,7 @@ impl Site {
             return Ok(site);
         }
         site.settings.owner |= owner;
+        site.settings.journeys = job.config.journeys();
         let found_one = render == Render::FirstPages && site.options.browser.is_some();
         site.settings.render = if job.config.render.unwrap_or(found_one) { render } else { Render::Off };
         if let Some(command) = &job.config.start {
@@ -85,7 +86,7 @@ impl Site {
     }
 
     pub fn secrets(&self) -> Vec<String> {
-        self.options.headers.secrets()
+        [self.options.headers.secrets(), porchlight_collect::journey_secrets(&self.settings.journeys)].concat()
     }
 
     /// Call once the settings are final.

@@ -36,16 +36,14 @@ impl Workspace {
         std::fs::write(self.path(name), text).unwrap();
     }
 
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("porchlight"));
+        command.args(args).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
+        command
+    }
+
     pub fn run(&self, args: &[&str]) -> Run {
-        let binary = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("porchlight");
-        let output = Command::new(binary)
-            .args(args)
-            .current_dir(&self.0)
-            .env_remove("CLICOLOR_FORCE")
-            .output()
-            .expect("the gate is built");
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Run::of(self.command(args))
     }
 
     /// Without a browser, as JSON.
@@ -60,6 +58,12 @@ impl Workspace {
 }
 
 impl Run {
+    pub fn of(mut command: Command) -> Self {
+        let output = command.output().expect("the gate is built");
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         let gate = serde_json::from_str::<Value>(&self.stdout)

@@ -1,4 +1,4 @@
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,6 +9,7 @@ pub struct Request {
     pub method: String,
     /// With its query.
     pub target: String,
+    pub body: String,
     headers: Vec<(String, String)>,
 }
 
@@ -139,10 +140,14 @@ impl Drop for Server {
 }
 
 fn read_request(stream: &TcpStream) -> Option<Request> {
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut reader = BufReader::new(stream);
+    let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let first = lines.next()?;
     let mut words = first.split(' ').map(str::to_owned);
     let headers =
         lines.filter_map(|line| line.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned())));
-    Some(Request { method: words.next()?, target: words.next()?, headers: headers.collect() })
+    let mut request =
+        Request { method: words.next()?, target: words.next()?, headers: headers.collect(), body: String::new() };
+    reader.take(request.header("content-length").parse().unwrap_or(0)).read_to_string(&mut request.body).ok()?;
+    Some(request)
 }

@@ -25,6 +25,8 @@ pub struct Assessment {
     pub rubric: crate::Rubric,
     pub operators: Vec<Operator>,
     pub rules: Rules,
+    /// Of the journeys that stopped in the browser.
+    pub screenshots: Vec<crate::journey::Screenshot>,
     pub budget: Budget,
     pub usage: Usage,
     /// Why the site could not be judged, if it could not.
@@ -87,6 +89,7 @@ impl Assessment {
             rubric: crate::Rubric::of(evidence, &results),
             operators: Operator::table(evidence),
             rules: settings.rules.clone(),
+            screenshots: evidence.screenshots(),
             budget: settings.budget,
             usage: evidence.usage(),
             checklist: crate::checklist::of(evidence, &results, blinding.map(|obstacle| obstacle.message.as_str())),

@@ -20,6 +20,7 @@ mod facts;
 mod finding;
 mod gap;
 pub mod handshake;
+pub mod journey;
 pub mod limits;
 mod methodology;
 mod operators;

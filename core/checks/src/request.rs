@@ -44,6 +44,8 @@ pub enum Ask {
     CanonicalOf(Place),
     /// The place is a [question](crate::dns::Question).
     Dns,
+    /// The place names one of the settings' [journeys](crate::journey::Journey).
+    Journey,
     /// The read-only handshake with an MCP endpoint, as far as `tools/list`.
     Mcp,
 }
@@ -65,6 +67,7 @@ impl Ask {
             | Self::Again(_)
             | Self::CanonicalOf(_) => "text/html, application/xhtml+xml, */*;q=0.8",
             Self::Mcp => "application/json, text/event-stream",
+            Self::Journey => "*/*",
             Self::Markdown => "text/markdown, text/html;q=0.9, */*;q=0.8",
             Self::RefusingMarkdown => "text/html, text/markdown;q=0, */*;q=0.8",
             Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Glance | Self::Twin(_) | Self::Dns => {
@@ -126,6 +129,7 @@ impl Ask {
 pub enum Reply {
     Http(Capture),
     Rendered(Snapshot),
+    Walked(crate::journey::Walk),
     Dns(crate::dns::DnsAnswer),
     Mcp(crate::handshake::Handshake),
 }

@@ -25,6 +25,9 @@ pub struct Settings {
     pub render: Render,
     /// Pages that are always examined.
     pub pinned: Vec<Place>,
+    /// They act on the site, so only a command that the owner aims at it sets them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub journeys: Vec<crate::journey::Journey>,
     /// A folder's HTML files, relative to it, so that pages which nothing links to are examined too.
     pub files: Vec<String>,
     #[serde(default, skip_serializing_if = "crate::ChecklistInputs::has_nothing_to_save")]
@@ -43,6 +46,7 @@ impl Settings {
             rules: Rules::default(),
             render: Render::Off,
             pinned: Vec::new(),
+            journeys: Vec::new(),
             files: Vec::new(),
             checklist: crate::ChecklistInputs::default(),
             scope,

@@ -16,6 +16,7 @@ use crate::SecretHeaders;
 use crate::browser::Browser;
 use crate::dns::Dns;
 use crate::fetcher::Fetcher;
+use crate::journey::Taken;
 
 /// Requests in flight. Someone else's site gets fewer than the owner's.
 const OWNER_CONCURRENCY: usize = 12;
@@ -38,6 +39,7 @@ pub struct Options {
     pub on_progress: Option<OnProgress>,
     /// Called with each answer before it is parsed, to save the evidence.
     pub on_answer: Option<OnAnswer>,
+    taken: Taken,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +57,7 @@ struct Shared {
     fetcher: Fetcher,
     browser: Browser,
     dns: Dns,
+    journeys: Vec<porchlight_checks::journey::Journey>,
     concurrency: usize,
     options: Options,
 }
@@ -73,6 +76,7 @@ impl Collector {
             fetcher: Fetcher::new(settings, &options.headers),
             browser: Browser::new(options.browser.clone(), Arc::new(Fetcher::new(&for_browser, &options.headers))),
             dns: Dns::new(options.resolver, settings.scope().kind() != TargetKind::Remote),
+            journeys: settings.journeys.clone(),
             concurrency,
             options,
         }))
@@ -193,6 +197,12 @@ impl Collector {
         match (&request.ask, Question::at(&request.place)) {
             (Ask::Dns, Some(question)) => self.0.dns.ask(&question).await.map(Reply::Dns),
             (Ask::Mcp, _) => self.0.fetcher.handshake(&request.place, scope).await,
+            (Ask::Journey, _) => {
+                let Shared { journeys, browser, options, .. } = &*self.0;
+                let journey = journeys.iter().find(|journey| journey.place() == request.place);
+                let journey = journey.ok_or(porchlight_checks::Cause::NotFetched(Ask::Journey))?;
+                Box::pin(options.taken.take(journey, browser, scope, &options.headers)).await.map(Reply::Walked)
+            }
             (Ask::Render, _) => self.0.browser.render(&request.place, scope).await.map(Reply::Rendered),
             _ => self.0.fetcher.fetch(request, scope, nonce).await.map(Reply::Http),
         }

@@ -1,5 +1,6 @@
 //! One request, from its first attempt to the end of its redirects. Every hop and retry is metered.
 
+mod acting;
 mod events;
 mod mcp;
 mod rpc;
@@ -16,6 +17,8 @@ use porchlight_checks::{
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
+pub(crate) use self::acting::Acted;
+pub(crate) use self::mcp::calling::Tools;
 use crate::SecretHeaders;
 use crate::clients::{Clients, cause_of};
 use crate::meter::Meter;

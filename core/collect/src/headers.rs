@@ -5,7 +5,7 @@ use std::fmt;
 use http::{HeaderMap, HeaderName, HeaderValue};
 
 /// Shorter values, such as `true`, are settings, and masking them would garble the site's own words.
-const MIN_SECRET_CHARS: usize = 8;
+pub(crate) const MIN_SECRET_CHARS: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct SecretHeaders(pub(crate) HeaderMap);

@@ -42,6 +42,7 @@ fn only_real_sites_are_ranked_and_no_host_stops_the_list() {
     let standing = |site| lines.iter().find(|line| line["host"] == host(site)).unwrap()["standing"].clone();
     let expected = ["ranked", "ranked", "walled", "parked", "unreadable", "down", "down", "excluded"];
     assert_eq!((lines.len(), sites.iter().map(standing).collect::<Vec<_>>()), (8, expected.map(Value::from).to_vec()));
+    assert!(lines.iter().any(|line| line["rubric"]["tier"] == 2));
     assert!(sites.iter().all(|site| site.requests().len() <= 7));
     assert_eq!((sites[6].requests().len(), sites[7].requests().len()), (1, 0));
 

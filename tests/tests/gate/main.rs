@@ -4,6 +4,7 @@ mod bad_input;
 mod batch;
 mod checklist;
 mod dns;
+mod journeys;
 mod logs;
 mod manual;
 #[cfg(unix)]

@@ -74,6 +74,11 @@ impl<'a> Blame<'a> {
         self.baseline.reached(place) && !self.before.undecided.contains(place)
     }
 
+    /// A journey is the owner's own claim, so it needs no baseline to have seen it complete.
+    pub fn is_about_journeys(&self) -> bool {
+        self.check.id == crate::checks::interaction::journey::CHECK.id
+    }
+
     fn failed_outright(&self, place: &Place) -> bool {
         self.before.on(place).iter().any(|known| known.severity == Severity::Failure)
     }
@@ -83,6 +88,8 @@ impl<'a> Blame<'a> {
         let is_old_page_or_document = self.baseline.has_page(page) || self.standing(page).is_none();
         let note = if finding.by_calendar {
             Some("caused by the date, not by a change")
+        } else if self.is_about_journeys() {
+            None
         } else if is_old_page_or_document {
             self.excuse_where_examined(finding, page)
         } else {

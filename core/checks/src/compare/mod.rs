@@ -179,10 +179,10 @@ impl Comparison {
     }
 
     fn add_unavailable(&mut self, blame: &Blame<'_>, result: &CheckResult) {
-        let failed =
-            result.outcome.gaps.iter().filter(|gap| gap.cause.is_failure_to_collect() && gap.place.is_on_site());
+        let failed = result.outcome.gaps.iter().filter(|gap| gap.cause.is_failure_to_collect());
         for gap in failed.filter(|gap| {
-            blame.had_evidence_for(&gap.place) && blame.assessment.rules.level(result.check) == Level::Block
+            (blame.is_about_journeys() || gap.place.is_on_site() && blame.had_evidence_for(&gap.place))
+                && blame.assessment.rules.level(result.check) == Level::Block
         }) {
             self.note_unavailable(gap);
         }
@@ -215,7 +215,8 @@ impl Comparison {
             let is_in_sight = if blame.baseline.has_page(page) {
                 pages_now.contains(page)
             } else {
-                survey.reached.contains(page.as_str())
+                blame.is_about_journeys() && outcome.status != Status::NotApplicable
+                    || survey.reached.contains(page.as_str())
             };
             if !is_in_sight || unseen.contains(page) {
                 continue;

@@ -134,7 +134,9 @@ impl Evidence {
 
     /// Why a request must not be sent. The collector holds to the rules on addresses as well, on every hop.
     fn refusal(&self, request: &Request) -> Option<Cause> {
-        if let Some(cause) = self.out_of_reach(&request.place).filter(|_| request.ask != Ask::Dns) {
+        if let Some(cause) =
+            self.out_of_reach(&request.place).filter(|_| !matches!(request.ask, Ask::Dns | Ask::Journey))
+        {
             return Some(cause);
         }
         if self.settings.owner || !request.place.is_on_site() || request.ask == Ask::Robots {

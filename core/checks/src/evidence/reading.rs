@@ -51,6 +51,7 @@ impl Reader {
         let resource = match &answer {
             Ok(Reply::Http(capture)) => Ok(Resource::read(&request, capture, &scope, already_parsed)),
             Ok(Reply::Rendered(snapshot)) => Resource::rendered(&request.place, snapshot.clone(), &scope),
+            Ok(Reply::Walked(walk)) => Ok(Resource::holding(&request.place, Body::Walk(walk.clone()), &scope)),
             Ok(Reply::Dns(answer)) => Ok(Resource::holding(&request.place, Body::Dns(answer.clone()), &scope)),
             Ok(Reply::Mcp(handshake)) => Ok(Resource::holding(&request.place, Body::Mcp(handshake.clone()), &scope)),
             Err(cause) => Err(cause.clone()),

@@ -60,6 +60,7 @@ pub(crate) enum Body {
     Sitemap(Sitemap),
     Text(Box<Document>),
     Rendered(Box<Rendered>),
+    Walk(crate::journey::Walk),
     Dns(crate::dns::DnsAnswer),
     Mcp(crate::handshake::Handshake),
 }

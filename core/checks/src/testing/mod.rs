@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use crate::journey::{Journey, Step};
 use crate::{
     Answer, Assessment, Baseline, Capture, Cause, Check, Comparison, Evidence, Headers, Limit, Outcome, Redirect,
     Reply, Request, Scope, Settings, Status, TargetKind, Usage, Wire,
@@ -171,6 +172,13 @@ impl Site {
         if request.ask == crate::Ask::Render {
             return Self::render(variant("rendered").or(self.routes.get(request.place.as_str())), variant("snapshot"));
         }
+        if request.ask == crate::Ask::Journey {
+            let route = &self.routes[request.place.as_str()];
+            return route
+                .failure
+                .clone()
+                .map_or_else(|| Ok(Reply::Walked(serde_json::from_slice(&route.body).unwrap())), Err);
+        }
         if request.ask == crate::Ask::Dns {
             let answer =
                 self.routes.get(request.place.as_str()).map(|route| serde_json::from_slice(&route.body).unwrap());
@@ -240,6 +248,9 @@ impl Site {
     fn scan(&self, baseline: Option<&Baseline>, adjust: impl FnOnce(&mut Settings)) -> Evidence {
         let mut settings = Settings::new(scope(), "2026-06-15T12:00:00Z".parse().unwrap());
         settings.owner = true;
+        let steps = vec![Step::Open(crate::Place::path("/")), Step::ExpectText("Tea".into())];
+        let names = self.routes.keys().filter_map(|route| route.strip_prefix("journey:"));
+        settings.journeys = names.map(|name| Journey::new(name.to_owned(), steps.clone())).collect();
         adjust(&mut settings);
         let mut evidence = Evidence::new(settings.clone());
         baseline.into_iter().for_each(|baseline| evidence.expect(Arc::new(baseline.clone())));

@@ -50,6 +50,10 @@ methods! {
     Evaluate = "Runtime.evaluate",
     CallFunction = "Runtime.callFunctionOn",
     ReadAccessibilityTree = "Accessibility.getFullAXTree",
+    Mouse = "Input.dispatchMouseEvent",
+    Key = "Input.dispatchKeyEvent",
+    InsertText = "Input.insertText",
+    TakeScreenshot = "Page.captureScreenshot",
     ResolveNode = "DOM.resolveNode",
 }
 

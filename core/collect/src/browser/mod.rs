@@ -6,6 +6,7 @@ mod find;
 mod process;
 mod requests;
 mod tab;
+mod visit;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,7 +19,9 @@ use self::devtools::DevTools;
 pub use self::find::find_browser;
 use self::process::Process;
 use self::requests::Supplier;
+pub(crate) use self::visit::Visit;
 use crate::fetcher::Fetcher;
+use crate::journey::Session;
 
 const MAX_TABS: usize = 4;
 
@@ -45,6 +48,17 @@ impl Browser {
         let _turn = self.tabs.acquire().await;
         self.supplier.has_room()?;
         tab::render(devtools, &self.supplier, place, scope).await
+    }
+
+    /// A tab for a journey.
+    pub async fn visit(&self, session: &Arc<Session>) -> Result<Visit, Cause> {
+        let running = self.running.get_or_init(|| self.start()).await.as_ref();
+        let advised = |cause: &Cause| Cause::BrowserFailed(cause.to_string().replace("--no-render", "--no-journeys"));
+        Visit::open(&running.map_err(advised)?.1, &self.supplier, session).await
+    }
+
+    pub fn fetcher(&self) -> Arc<Fetcher> {
+        self.supplier.fetcher.clone()
     }
 
     async fn start(&self) -> Result<(Process, DevTools), Cause> {

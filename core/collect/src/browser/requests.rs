@@ -48,7 +48,7 @@ pub(super) struct Response {
 type Shared = Arc<OnceCell<Arc<Response>>>;
 
 pub(super) struct Supplier {
-    fetcher: Arc<Fetcher>,
+    pub fetcher: Arc<Fetcher>,
     cache: Mutex<HashMap<Url, Shared>>,
     cached_bytes: AtomicUsize,
 }

@@ -69,14 +69,10 @@ pub(super) async fn render(
     let context = &context["browserContextId"];
     let mut opened = None;
     let work = async {
-        let no_downloads = browser.call(SetDownloads(json!({ "behavior": "deny", "browserContextId": context })));
-        let target = browser.call(CreateTarget(json!({ "url": "about:blank", "browserContextId": context }))).await?;
-        let session = browser.call(Attach(json!({ "targetId": target["targetId"] }))).await?;
-        no_downloads.await?;
-        let (devtools, events) = browser.tab(session["sessionId"].as_str().unwrap_or(""), is_wanted);
+        let (devtools, frame, events) = attach(browser, context).await?;
         let tab = opened.insert(Arc::new(Tab {
             devtools,
-            frame: target["targetId"].as_str().unwrap_or("").to_owned(),
+            frame,
             url: scope.public_url(place),
             scope: scope.clone(),
             supplier: supplier.clone(),
@@ -96,6 +92,30 @@ pub(super) async fn render(
         tab.devtools.stop_listening();
     }
     snapshot?
+}
+
+/// A blank tab, the id of its main frame, and its events.
+pub(super) async fn attach(
+    browser: &DevTools,
+    context: &Value,
+) -> Result<(DevTools, String, mpsc::Receiver<Event>), Cause> {
+    let no_downloads = browser.call(SetDownloads(json!({ "behavior": "deny", "browserContextId": context })));
+    let target = browser.call(CreateTarget(json!({ "url": "about:blank", "browserContextId": context }))).await?;
+    let session = browser.call(Attach(json!({ "targetId": target["targetId"] }))).await?;
+    no_downloads.await?;
+    let (devtools, events) = browser.tab(session["sessionId"].as_str().unwrap_or(""), is_wanted);
+    Ok((devtools, target["targetId"].as_str().unwrap_or("").to_owned(), events))
+}
+
+pub(super) async fn prepare(tab: &DevTools) -> Result<(), Cause> {
+    tokio::try_join!(
+        tab.call(Intercept(json!({ "patterns": [{ "urlPattern": "*" }] }))),
+        tab.call(EnablePage(json!({}))),
+        // What style sheets hide depends on the width, which must be the same on every machine.
+        tab.call(SetViewport(json!({ "width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false }))),
+        tab.call(AddScript(json!({ "source": include_str!("observe_page.js") }))),
+    )?;
+    Ok(())
 }
 
 fn is_wanted(event: &Event) -> bool {
@@ -118,14 +138,7 @@ struct Tab {
 
 impl Tab {
     async fn load_and_read(&self) -> Result<Snapshot, Cause> {
-        tokio::try_join!(
-            self.devtools.call(Intercept(json!({ "patterns": [{ "urlPattern": "*" }] }))),
-            self.devtools.call(EnablePage(json!({}))),
-            // What style sheets hide depends on the width, which must be the same on every machine.
-            self.devtools
-                .call(SetViewport(json!({ "width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false }))),
-            self.devtools.call(AddScript(json!({ "source": include_str!("observe_page.js") }))),
-        )?;
+        prepare(&self.devtools).await?;
         let navigation = self.devtools.call(Navigate(json!({ "url": self.url.as_str() }))).await?;
         if let Some(error) = navigation["errorText"].as_str() {
             return Err(Cause::BrowserFailed(format!("the browser could not open the page: {error}")));
@@ -267,7 +280,7 @@ impl Tab {
 }
 
 /// An address without its credentials and query, which can be secret.
-fn shown(url: &str) -> String {
+pub(super) fn shown(url: &str) -> String {
     let shown = Url::parse(url).map(|url| format!("{}{}", url.origin().ascii_serialization(), url.path()));
     shown.unwrap_or_default().chars().take(200).collect()
 }

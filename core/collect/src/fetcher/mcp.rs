@@ -1,5 +1,7 @@
 //! MCP's read-only handshake, in both eras of the protocol. It lists tools and never calls one.
 
+pub(super) mod calling;
+
 use http::{HeaderMap, HeaderValue, Method};
 use porchlight_checks::handshake::{Handshake, Tool};
 use porchlight_checks::{Answer, Cause, Place, Reply, Scope};

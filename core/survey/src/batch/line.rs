@@ -131,6 +131,7 @@ impl Line {
                 coverage: (score.total.coverage() * 100.0).round() / 100.0,
                 categories: categories.collect(),
             }),
+            rubric: serde_json::to_value(&assessment.rubric).unwrap_or_default(),
             failing: failing.map(|result| result.check.id.to_owned()).collect(),
             ..unranked(Standing::Ranked, "")
         }

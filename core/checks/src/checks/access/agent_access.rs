@@ -57,7 +57,11 @@ fn run(page: &Page<'_>) -> Judged {
     }
     // A rule for file types can close the guide that is written for agents, and leave every page open.
     let guide = match evidence.llms_txt() {
-        Ok(Lookup::Found(file)) if *place == evidence.entry() && file.place.is_on_site() && file.decoded_bytes <= MAX_GUIDE_BYTES => Some(&file.place),
+        Ok(Lookup::Found(file))
+            if *place == evidence.entry() && file.place.is_on_site() && file.decoded_bytes <= MAX_GUIDE_BYTES =>
+        {
+            Some(&file.place)
+        }
         _ => None,
     };
     let (mut findings, mut gaps) = (Vec::new(), Vec::new());

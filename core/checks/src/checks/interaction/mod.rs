@@ -4,6 +4,7 @@ mod blockers;
 mod control_names;
 mod forms;
 mod human_checkpoint;
+pub(crate) mod journey;
 mod link_destinations;
 mod predictable_navigation;
 mod raw_matches_rendered;
@@ -27,4 +28,5 @@ pub(super) const CHECKS: &[Check] = &[
     human_checkpoint::CHECK,
     predictable_navigation::CHECK,
     webmcp::CHECK,
+    journey::CHECK,
 ];

@@ -1,0 +1,176 @@
+//! Answers the requests of a journey's tab: the site's through the session, and all others as for a render.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use headless_chrome::protocol::cdp::Fetch::events::RequestPausedEventParams;
+use headless_chrome::protocol::cdp::Network::{Request, ResourceType};
+use headless_chrome::protocol::cdp::types::Event;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use porchlight_checks::Cause;
+use serde_json::{Value, json};
+use tokio::sync::{Semaphore, mpsc, watch};
+use tokio::task::JoinSet;
+use url::Url;
+
+use crate::browser::devtools::{CloseDialog, DevTools, Fulfil, Refuse};
+use crate::browser::requests::{Supplier, is_needed};
+use crate::browser::tab::shown;
+use crate::journey::Session;
+
+const MAX_REQUESTS: usize = 5_000;
+const REQUESTS_AT_ONCE: usize = 12;
+/// The fetcher sets these itself.
+const OWN_HEADERS: [&str; 6] =
+    ["host", "user-agent", "accept-encoding", "accept-language", "content-length", "connection"];
+/// The body reaches the browser whole and decoded, and the browser has no network to act on the rest with.
+const DROPPED_HEADERS: [&str; 6] =
+    ["content-encoding", "content-length", "transfer-encoding", "connection", "strict-transport-security", "alt-svc"];
+
+#[derive(Default)]
+pub(super) struct Seen {
+    pub started: usize,
+    pub pending: usize,
+    /// Of the page that is shown.
+    pub status: u16,
+    /// The address on another site that the tab was sent to.
+    pub left_for: Option<String>,
+    /// The first request of this page that the scan could not answer, and why.
+    pub withheld: Option<String>,
+    /// Why the journey cannot go on.
+    pub failure: Option<Cause>,
+}
+
+pub(super) struct Traffic {
+    pub tab: DevTools,
+    pub frame: String,
+    pub session: Arc<Session>,
+    pub supplier: Arc<Supplier>,
+    pub seen: watch::Sender<Seen>,
+}
+
+impl Traffic {
+    pub async fn serve(self: Arc<Self>, mut events: mpsc::Receiver<Event>) {
+        let (mut answers, turns, mut requests) = (JoinSet::new(), Arc::new(Semaphore::new(REQUESTS_AT_ONCE)), 0);
+        let failure = loop {
+            match events.recv().await {
+                Some(Event::FetchRequestPaused(paused)) if requests < MAX_REQUESTS => {
+                    requests += 1;
+                    answers.spawn(self.clone().answer(paused.params, turns.clone()));
+                }
+                Some(Event::FetchRequestPaused(_)) => {
+                    break format!("the journey makes more than {MAX_REQUESTS} requests");
+                }
+                // The owner's step led to the question, so the answer is yes.
+                Some(Event::PageJavascriptDialogOpening(_)) => {
+                    drop(self.tab.call(CloseDialog(json!({ "accept": true }))).await)
+                }
+                _ => break "the browser or its tab crashed".to_owned(),
+            }
+        };
+        self.seen.send_modify(|seen| seen.failure = Some(Cause::BrowserFailed(failure)));
+    }
+
+    async fn answer(self: Arc<Self>, paused: RequestPausedEventParams, turns: Arc<Semaphore>) {
+        let is_page = paused.resource_Type == ResourceType::Document && paused.frame_id == self.frame;
+        let url = Url::parse(&paused.request.url).ok().filter(|url| is_page || is_needed(&paused.resource_Type, url));
+        let counted = usize::from(url.is_some());
+        self.seen.send_modify(|seen| (seen.started, seen.pending) = (seen.started + counted, seen.pending + counted));
+        let _turn = turns.acquire().await;
+        let mut is_fulfilled = false;
+        if let Some(url) = url
+            && let Some((status, headers, body)) = self.response(&paused, &url, is_page).await
+        {
+            let headers: Vec<Value> =
+                headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+            let response = json!({
+                "requestId": paused.request_id,
+                "responseCode": status,
+                "responsePhrase": "Answered",
+                "responseHeaders": headers,
+                "body": body,
+            });
+            is_fulfilled = self.tab.call(Fulfil(response)).await.is_ok();
+        }
+        if !is_fulfilled {
+            let _ = self.tab.call(Refuse(json!({ "requestId": paused.request_id, "errorReason": "Aborted" }))).await;
+        }
+        self.seen.send_modify(|seen| seen.pending -= counted);
+    }
+
+    async fn response(&self, paused: &RequestPausedEventParams, url: &Url, is_page: bool) -> Option<Response> {
+        let answer = match self.session.on_target(url) {
+            Some(sent_to) => self.ask_the_site(&paused.request, url, &sent_to).await,
+            None if is_page => {
+                self.seen.send_modify(|seen| seen.left_for = Some(shown(url.as_str())));
+                return None;
+            }
+            None => {
+                let supplied =
+                    self.supplier.supply(&paused.request.method, &paused.resource_Type, url, &self.session.scope).await;
+                supplied.map(|response| {
+                    let headers = response.headers.iter().map(|(name, value)| ((*name).to_owned(), value.clone()));
+                    (response.status, headers.collect(), response.base64_body.clone())
+                })
+            }
+        };
+        self.seen.send_modify(|seen| match &answer {
+            Ok((status, ..)) if is_page => (seen.status, seen.withheld) = (*status, None),
+            Ok(_) => {}
+            Err(cause) if is_page => seen.failure = Some(cause.clone()),
+            Err(cause) => _ = seen.withheld.get_or_insert_with(|| format!("{} ({cause})", shown(url.as_str()))),
+        });
+        answer.ok()
+    }
+
+    async fn ask_the_site(&self, request: &Request, url: &Url, sent_to: &Url) -> Result<Response, Cause> {
+        let unsendable = || Cause::OffLimits("the browser's request cannot be passed on".to_owned());
+        let parts =
+            request.post_data_entries.iter().flatten().map(|part| BASE64_STANDARD.decode(part.bytes.as_ref()?).ok());
+        let body = parts.collect::<Option<Vec<_>>>().ok_or_else(unsendable)?.concat();
+        let method = request.method.parse().map_err(|_| unsendable())?;
+        let answer = self.session.send(method, url, self.request_headers(request), body).await?;
+        let scope = &self.session.scope;
+        let headers = answer.headers.iter().filter(|(name, _)| !DROPPED_HEADERS.contains(&name.as_str()));
+        let for_the_browser = headers.filter_map(|(name, value)| {
+            let value = String::from_utf8_lossy(value.as_bytes());
+            let value = match name.as_str() {
+                "location" => {
+                    let to = sent_to.join(&value).ok().filter(|to| matches!(to.scheme(), "http" | "https"))?;
+                    let mut public = scope.public_url(&scope.locate(&to));
+                    public.set_fragment(to.fragment());
+                    public.into()
+                }
+                // The page is shown under its public address, which the target's domain may not match.
+                "set-cookie" => {
+                    let is_kept = |(index, part): &(usize, &str)| {
+                        *index == 0 || !part.trim().to_ascii_lowercase().starts_with("domain=")
+                    };
+                    value.split(';').enumerate().filter(is_kept).map(|(_, part)| part).collect::<Vec<_>>().join(";")
+                }
+                _ => value.into_owned(),
+            };
+            Some((name.to_string(), value))
+        });
+        Ok((answer.status, for_the_browser.collect(), BASE64_STANDARD.encode(&answer.body)))
+    }
+
+    fn request_headers(&self, request: &Request) -> HeaderMap {
+        let written = request.headers.0.iter().filter_map(Value::as_object).flatten();
+        let header = |(name, value): (&String, &Value)| {
+            let name = HeaderName::try_from(name).ok().filter(|name| !OWN_HEADERS.contains(&name.as_str()))?;
+            let value = value.as_str()?;
+            // Defences against forged requests compare these with the host that was asked.
+            let value = match (name.as_str(), Url::parse(value).ok().and_then(|url| self.session.on_target(&url))) {
+                ("origin", Some(own)) => own.origin().ascii_serialization(),
+                ("referer", Some(own)) => own.into(),
+                _ => value.to_owned(),
+            };
+            Some((name, HeaderValue::try_from(value).ok()?))
+        };
+        written.filter_map(header).collect()
+    }
+}
+
+/// The status, the headers, and the body in base64.
+type Response = (u16, Vec<(String, String)>, String);
