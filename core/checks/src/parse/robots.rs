@@ -80,7 +80,7 @@ const SPELLINGS: [(Key, &[&str]); 4] = [
 impl Robots {
     pub fn parse(text: &str) -> Self {
         let mut robots = Self { oversized: text.len() > limits::ROBOTS_BYTES, ..Self::default() };
-        let mut text = &text[..text.floor_char_boundary(limits::ROBOTS_BYTES)];
+        let mut text = text[..text.floor_char_boundary(limits::ROBOTS_BYTES)].trim_start_matches('\u{feff}');
         if robots.oversized {
             text = &text[..text.rfind(['\n', '\r']).unwrap_or(0)];
         }
@@ -192,7 +192,7 @@ impl Group {
 
 /// The record on a line, and whether it had its colon. Google reads `Disallow /a` too.
 fn split_line(number: usize, written: &str) -> Option<(Line, bool)> {
-    let record = written.split('#').next()?.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let record = written.split('#').next()?.trim();
     let without_colon = || record.split_once([' ', '\t']).filter(|(_, value)| !value.trim().contains([' ', '\t']));
     let (name, value) = record.split_once(':').or_else(without_colon)?;
     Some((Line { number, name: name.trim().to_owned(), value: value.trim().to_owned() }, record.contains(':')))
