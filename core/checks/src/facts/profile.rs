@@ -42,16 +42,7 @@ impl Evidence {
                 |facts| facts.action(Concept::Book).is_some(),
                 "invites a booking or a request for a quote",
             ),
-            (
-                Profile::Api,
-                |facts| {
-                    facts.topic.has(Concept::Api)
-                        || facts.link(Concept::Api).is_some()
-                            && facts.mentions.has(Concept::Api)
-                            && facts.link(Concept::Pricing).is_none()
-                },
-                "leads to an API's documentation",
-            ),
+            (Profile::Api, |facts| facts.topic.has(Concept::Api), "is about an API"),
             (Profile::Service, |facts| facts.link(Concept::Services).is_some(), "links to a list of services"),
             (Profile::Service, |facts| facts.link(Concept::Pricing).is_some(), "links to a price list"),
         ];

@@ -6,6 +6,7 @@ use super::short;
 use super::view::{View, has_class};
 use super::words::{Concept, Concepts};
 use crate::parse::html::dom::Element;
+use crate::parse::html::layout::Region;
 use crate::{Place, Scope};
 
 const MAX_CONTROLS: usize = 3000;
@@ -105,7 +106,9 @@ impl Routes {
             }
             if routes.other_contact.is_none()
                 && (href.len() > 1 && href.starts_with('#') && said.has(Concept::Contact)
-                    || control.region().is_chrome() && is_code_forge(href))
+                    || control.region() != Region::Main
+                        && label.to_ascii_lowercase().contains("git")
+                        && is_code_forge(href))
             {
                 routes.other_contact = Some(short(if label.is_empty() { href } else { label }));
             }

@@ -101,7 +101,8 @@ fn the_profile_follows_from_what_the_site_offers() {
     let cases = [
         ("<p>Price: €9.00<form><button>In den Warenkorb</button></form>", Profile::Ecom),
         ("<a href=/book>Book an appointment</a>", Profile::Service),
-        ("<a href=/reference>API reference</a>", Profile::Api),
+        ("<p>Call the REST API:<pre><code>curl https://shop.example/v1/teas</code></pre>", Profile::Api),
+        ("<a href=/reference>API reference</a>", Profile::Web),
         ("<p>A ticket was €9.00 then.", Profile::Web),
     ];
     for (main, profile) in cases {
