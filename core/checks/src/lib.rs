@@ -22,6 +22,7 @@ mod gap;
 pub mod handshake;
 pub mod journey;
 pub mod limits;
+pub mod markup;
 mod methodology;
 mod operators;
 mod outcome;

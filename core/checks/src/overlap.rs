@@ -9,7 +9,7 @@ const MIN_WORDS: usize = 5;
 pub(crate) struct Phrases(HashSet<u64>);
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Lacking {
+pub struct Lacking {
     /// Characters in the lines that were compared, and in those of them that are not there.
     pub compared: usize,
     pub missing: usize,
@@ -17,6 +17,21 @@ pub(crate) struct Lacking {
 }
 
 impl Lacking {
+    /// What a copy without any of `text` lacks.
+    pub fn all_of(text: &str) -> Self {
+        Phrases::of([]).lacking_from(text)
+    }
+
+    /// More than the label of a button is missing.
+    pub fn is_notable(&self) -> bool {
+        self.share() > 0.05 && self.missing >= 80
+    }
+
+    /// A copy may drop a feedback box or a teaser. This one has dropped content.
+    pub fn is_substantial(&self) -> bool {
+        self.share() > 0.25 && self.missing >= 120
+    }
+
     pub fn share(&self) -> f64 {
         self.missing as f64 / self.compared.max(1) as f64
     }

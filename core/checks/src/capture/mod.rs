@@ -84,6 +84,11 @@ impl Capture {
         self.cut.as_ref().map_or(Ok(&self.body), Err)
     }
 
+    /// The body as the text of an HTML page, in whichever character set it came.
+    pub fn html(&self) -> Result<String, &Cause> {
+        self.body().map(|_| Text::of(self, true).content)
+    }
+
     pub(crate) fn mask(&mut self, secret: &str) {
         let found: Vec<usize> = memchr::memmem::find_iter(&self.body, secret).collect();
         if !found.is_empty() {

@@ -1,10 +1,13 @@
 //! When a page says it was written, and until when it says an offer holds.
 
 use jiff::civil::Date;
+use serde_json::Value;
 
+use super::items::{Items, text};
 use super::view::View;
 use super::words::{Concept, Concepts};
 use super::{Source, Stated, money};
+use crate::parse::html::dom::Dom;
 use crate::parse::html::head::Head;
 
 const MAX_DATED_LINE_BYTES: usize = 200;
@@ -39,14 +42,30 @@ fn in_line_about(view: &View<'_>, concept: Concept) -> Option<Stated<Date>> {
     dated.max_by_key(|(date, _)| *date).map(|(date, line)| Stated::new(date, Source::Text, view.words(line)))
 }
 
-pub(super) fn updated(view: &View<'_>, head: &Head) -> Option<Stated<Date>> {
-    let in_meta = ["article:modified_time", "og:updated_time", "article:published_time", "date", "dcterms.modified"]
-        .iter()
-        .find_map(|name| {
+fn in_meta(head: &Head) -> Option<Stated<Date>> {
+    ["article:modified_time", "og:updated_time", "article:published_time", "date", "dcterms.modified"].iter().find_map(
+        |name| {
             head.meta(name)
                 .find_map(|content| Some(Stated::new(iso(content)?, Source::OpenGraph, &format!("{name}: {content}"))))
-        });
-    in_meta.or_else(|| in_line_about(view, Concept::Updated)).or_else(|| {
+        },
+    )
+}
+
+pub(super) fn in_item(item: &Value, source: Source) -> Option<Stated<Date>> {
+    ["dateModified", "datePublished"].iter().find_map(|name| {
+        let written = text(item, name)?;
+        Some(Stated::new(iso(&written)?, source, &format!("{name}: {written}")))
+    })
+}
+
+/// The day of the last change, only where the page declares it: a date in its text may be about anything.
+pub(crate) fn declared(dom: &Dom, head: &Head) -> Option<Date> {
+    let in_items = Items::of(dom).top.iter().find_map(|(source, item)| in_item(item, *source));
+    in_items.or_else(|| in_meta(head)).map(|stated| stated.value)
+}
+
+pub(super) fn updated(view: &View<'_>, head: &Head) -> Option<Stated<Date>> {
+    in_meta(head).or_else(|| in_line_about(view, Concept::Updated)).or_else(|| {
         let mut times = view.dom.named("time").filter(|time| !time.is_hidden());
         times.find_map(|time| {
             Some(Stated::new(iso(time.value_of("datetime"))?, Source::Text, time.value_of("datetime")))

@@ -293,12 +293,7 @@ impl Owner {
                     (!words.is_empty()).then(|| Stated::words(source, &words))
                 });
             }
-            owner.updated = owner.updated.or_else(|| {
-                ["dateModified", "datePublished"].iter().find_map(|name| {
-                    let written = text(item, name)?;
-                    Some(Stated::new(dates::iso(&written)?, source, &format!("{name}: {written}")))
-                })
-            });
+            owner.updated = owner.updated.or_else(|| dates::in_item(item, source));
         }
         owner
     }

@@ -1,18 +1,18 @@
 //! What a page states about the business and its offer. Each fact has its source and a quotation.
 
 mod compare;
-mod dates;
+pub(crate) mod dates;
 mod declared;
 mod identity;
 mod items;
-mod money;
+pub(crate) mod money;
 mod prices;
 mod profile;
 mod routes;
 mod stock;
 #[cfg(test)]
 mod tests;
-mod view;
+pub(crate) mod view;
 mod words;
 
 use std::fmt;

@@ -243,6 +243,11 @@ fn sign_after(text: &str) -> Option<(Sign, usize)> {
     Some((*sign, text.len() - trimmed.len() + sign.written.len()))
 }
 
+/// Whether a text holds an amount with a currency.
+pub fn states_money(text: &str) -> bool {
+    amounts(text).iter().any(|amount| amount.sign.is_some())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -54,36 +54,15 @@ impl<'a> View<'a> {
 
     /// Prepares the end of the text for the words of another element.
     fn join(&mut self, element: Element<'a>, words: &str) {
-        let trimmed = self.text.trim_end();
-        let (length, touches) = (trimmed.len(), trimmed.len() == self.text.len());
-        let is_digit = |character: char| character.is_ascii_digit();
-        let is_two_digits = |text: &str| {
-            text.bytes().take_while(u8::is_ascii_digit).count() == 2 && !text[2..].starts_with([',', '.', '%'])
-        };
-        let is_styled_as_cents = || {
-            element.name() == "sup" || has_class(element, &["cents", "cent", "decimal", "decimals", "fraction", "sup"])
-        };
-        if trimmed.ends_with(is_digit) && words.starts_with(is_digit) {
-            let has_cents = trimmed.bytes().rev().take(3).any(|byte| matches!(byte, b'.' | b','));
-            let is_alone = !words.contains(char::is_alphabetic) || is_styled_as_cents();
-            if is_two_digits(words) && !has_cents && is_alone && (touches || is_styled_as_cents()) {
-                self.text.truncate(length);
+        match Seam::between(&self.text, element, words) {
+            Seam::Cents => {
+                self.text.truncate(self.text.trim_end().len());
                 self.text.push(DECIMAL_MARK);
-            } else if !self.text.ends_with('\n') {
-                self.text.push_str("; ");
             }
-        } else if trimmed.ends_with(is_digit)
-            && words.strip_prefix([',', '.']).is_some_and(|rest| rest.trim().is_empty() || is_two_digits(rest))
-            || trimmed.strip_suffix([',', '.']).is_some_and(|rest| rest.ends_with(is_digit))
-                && is_two_digits(words)
-                && words.trim().len() == 2
-        {
-            self.text.truncate(length);
-        } else if touches
-            && trimmed.ends_with(char::is_alphanumeric)
-            && words.starts_with(|first: char| first.is_uppercase() || is_digit(first))
-        {
-            self.text.push(' ');
+            Seam::TwoNumbers if !self.text.ends_with('\n') => self.text.push_str("; "),
+            Seam::OneNumber => self.text.truncate(self.text.trim_end().len()),
+            Seam::TwoWords => self.text.push(' '),
+            Seam::TwoNumbers | Seam::AsWritten => {}
         }
     }
 
@@ -127,6 +106,55 @@ impl<'a> View<'a> {
     }
 }
 
+/// How the words of one element go on from the text before them, where only a style sheet would show it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seam {
+    /// `14<sup>50</sup>`
+    Cents,
+    /// `<b>14</b> <i>.50</i>`
+    OneNumber,
+    TwoNumbers,
+    TwoWords,
+    AsWritten,
+}
+
+impl Seam {
+    pub fn between(before: &str, element: Element<'_>, words: &str) -> Self {
+        let trimmed = before.trim_end();
+        let touches = trimmed.len() == before.len();
+        let is_digit = |character: char| character.is_ascii_digit();
+        let is_two_digits = |text: &str| {
+            text.bytes().take_while(u8::is_ascii_digit).count() == 2 && !text[2..].starts_with([',', '.', '%'])
+        };
+        let is_styled_as_cents = || {
+            element.name() == "sup" || has_class(element, &["cents", "cent", "decimal", "decimals", "fraction", "sup"])
+        };
+        if trimmed.ends_with(is_digit) && words.starts_with(is_digit) {
+            let has_cents = trimmed.bytes().rev().take(3).any(|byte| matches!(byte, b'.' | b','));
+            let is_alone = !words.contains(char::is_alphabetic) || is_styled_as_cents();
+            if is_two_digits(words) && !has_cents && is_alone && (touches || is_styled_as_cents()) {
+                Self::Cents
+            } else {
+                Self::TwoNumbers
+            }
+        } else if trimmed.ends_with(is_digit)
+            && words.strip_prefix([',', '.']).is_some_and(|rest| rest.trim().is_empty() || is_two_digits(rest))
+            || trimmed.strip_suffix([',', '.']).is_some_and(|rest| rest.ends_with(is_digit))
+                && is_two_digits(words)
+                && words.trim().len() == 2
+        {
+            Self::OneNumber
+        } else if touches
+            && trimmed.ends_with(char::is_alphanumeric)
+            && words.starts_with(|first: char| first.is_uppercase() || is_digit(first))
+        {
+            Self::TwoWords
+        } else {
+            Self::AsWritten
+        }
+    }
+}
+
 pub(super) fn leads_to_a_page(element: Element<'_>) -> bool {
     element.name() == "a" && {
         let href = element.value_of("href");
@@ -148,7 +176,7 @@ fn name_parts(name: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether one of these words is part of a name that the page's author gave the element.
-pub(super) fn has_class(element: Element<'_>, words: &[&str]) -> bool {
+pub fn has_class(element: Element<'_>, words: &[&str]) -> bool {
     const MAX_PARTS: usize = 120;
     let names = ["class", "id", "itemprop", "data-testid"].into_iter().filter_map(|name| element.attribute(name));
     let mut parts = names.flat_map(|name| name_parts(name).take(MAX_PARTS));
@@ -172,7 +200,7 @@ pub(super) fn overlap(name: &str, text: &str) -> usize {
 }
 
 /// Themes put `h1` on logos and on other products, so the title decides among the headings.
-fn heading<'a>(dom: &'a Dom, head: &Head) -> Option<Element<'a>> {
+pub(crate) fn heading<'a>(dom: &'a Dom, head: &Head) -> Option<Element<'a>> {
     let title = format!("{} {}", head.title, head.meta("og:title").next().unwrap_or(""));
     let headings = dom.elements().filter(|element| matches!(element.name(), "h1" | "h2") && !element.text().is_empty());
     // Where every tile of a list is an `h1`, the level says nothing.

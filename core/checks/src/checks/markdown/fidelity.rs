@@ -3,10 +3,6 @@
 use crate::evidence::{MarkdownSearch, Page, Resource};
 use crate::{Finding, Gap};
 
-/// A copy may drop a feedback box or a teaser. Past both of these it has dropped content.
-const MAX_MISSING_SHARE: f64 = 0.25;
-const MIN_MISSING_CHARS: usize = 120;
-
 /// The finding for a page without any Markdown, if this is one.
 pub(super) fn absence(page: &Page<'_>, search: &MarkdownSearch<'_>) -> Option<Finding> {
     let finding = match search.dead_twin {
@@ -47,7 +43,7 @@ fn fault(page: &Page<'_>, version: &Resource) -> Result<Option<Finding>, Gap> {
     }
     let lacking = version.lacking_from(&page.html()?.substance.content)?;
     let is_empty = version.text()?.trim().is_empty();
-    Ok((is_empty || lacking.share() > MAX_MISSING_SHARE && lacking.missing >= MIN_MISSING_CHARS).then(|| {
+    Ok((is_empty || lacking.is_substantial()).then(|| {
         Finding::failure(page.place, "lacks-content", "the page's Markdown lacks a substantial part of its text")
             .observed(format!("{source}: {:.0}% is missing, from \"{}\"", 100.0 * lacking.share(), lacking.first_line))
             .fix("Generate the Markdown from the same source as the page, in the same build.")

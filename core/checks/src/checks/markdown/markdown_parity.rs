@@ -14,10 +14,6 @@ pub const CHECK: Check = Check {
     run: Run::Page(run),
 };
 
-/// Past both, what is missing is more than the label of a button.
-const NOTABLE_SHARE: f64 = 0.05;
-const NOTABLE_CHARS: usize = 80;
-
 fn run(page: &Page<'_>) -> Judged {
     let search = page.markdown_search()?;
     if fidelity::absence(page, &search).is_some() {
@@ -26,7 +22,7 @@ fn run(page: &Page<'_>) -> Judged {
     let mut findings = fidelity::faults(page, &search)?;
     if let Some(version) = search.versions().first().filter(|_| findings.is_empty()) {
         let lacking = version.lacking_from(&page.html()?.substance.content)?;
-        findings.extend((lacking.share() > NOTABLE_SHARE && lacking.missing >= NOTABLE_CHARS).then(|| {
+        findings.extend(lacking.is_notable().then(|| {
             Finding::advice(page.place, "lacks-some", "the page's Markdown lacks some of its text").observed(format!(
                 "{:.0}% is missing, from \"{}\"",
                 100.0 * lacking.share(),

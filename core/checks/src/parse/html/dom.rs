@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use dom_query::{Attr, Document, LocalName, NodeData, NodeRef};
 use html5ever::tendril::{StrTendril, TendrilSink};
+use url::Url;
 
 use super::layout::{self, Region};
 use crate::{Cause, limits};
@@ -14,12 +15,14 @@ use crate::{Cause, limits};
 /// Limits are tested between chunks, before the tree builder's work can grow with the square of the depth.
 const CHUNK_BYTES: usize = 8192;
 
-pub(crate) struct Dom {
+pub struct Dom {
     nodes: Vec<Node>,
     /// What a reader sees: white space collapsed, and a line for each block.
     text: String,
     /// Where each run of `text` starts, with the element that holds it.
     runs: Vec<(usize, usize)>,
+    /// Every text node as written, shown or not.
+    written: Vec<StrTendril>,
 }
 
 struct Node {
@@ -29,6 +32,7 @@ struct Node {
     /// One past the last descendant.
     end: usize,
     text: Range<usize>,
+    written: Range<usize>,
     /// Text directly inside that is not shown: a script's source, a title, a hidden label.
     unseen: Vec<StrTendril>,
     hidden: bool,
@@ -36,9 +40,16 @@ struct Node {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Element<'a> {
+pub struct Element<'a> {
     dom: &'a Dom,
     index: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Child<'a> {
+    Element(Element<'a>),
+    /// As written, whether it is shown or not.
+    Text(&'a str),
 }
 
 impl Dom {
@@ -61,7 +72,7 @@ impl Dom {
             rest = after;
         }
         let document = parser.finish();
-        let mut dom = Self { nodes: Vec::new(), text: String::new(), runs: Vec::new() };
+        let mut dom = Self { nodes: Vec::new(), text: String::new(), runs: Vec::new(), written: Vec::new() };
         dom.flatten(&document);
         Ok(dom)
     }
@@ -101,6 +112,7 @@ impl Dom {
             parent,
             end: index + 1,
             text: 0..0,
+            written: self.written.len()..self.written.len(),
             unseen: Vec::new(),
             hidden: false,
             region: Region::Body,
@@ -118,12 +130,14 @@ impl Dom {
 
     fn close(&mut self, index: usize) {
         (self.nodes[index].end, self.nodes[index].text.end) = (self.nodes.len(), self.text.len());
+        self.nodes[index].written.end = self.written.len();
         if !self.nodes[index].hidden && layout::is_block(&self.nodes[index].name) {
             self.separate('\n');
         }
     }
 
     fn add_text(&mut self, words: &StrTendril, parent: usize) {
+        self.written.push(words.clone());
         if self.nodes[parent].hidden || layout::shows_no_text(&self.nodes[parent].name) {
             return self.nodes[parent].unseen.push(words.clone());
         }
@@ -158,6 +172,11 @@ impl Dom {
 
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = Element<'a>> {
         self.elements().filter(move |element| element.name() == name)
+    }
+
+    /// What relative references resolve against, in a page at `url`.
+    pub fn base(&self, url: &Url) -> Url {
+        self.named("base").find_map(|base| url.join(base.attribute("href")?).ok()).unwrap_or_else(|| url.clone())
     }
 
     pub fn text(&self) -> &str {
@@ -245,6 +264,31 @@ impl<'a> Element<'a> {
 
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index + 1..self.node().end).map(move |index| self.dom.at(index))
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Child<'a>> {
+        let (dom, node) = (self.dom, self.node());
+        let (mut element, mut text) = (self.index + 1, node.written.start);
+        std::iter::from_fn(move || {
+            let next = dom.nodes[..node.end].get(element);
+            if text < next.map_or(node.written.end, |next| next.written.start) {
+                text += 1;
+                return Some(Child::Text(&dom.written[text - 1]));
+            }
+            let child = dom.at(element);
+            (element, text) = (next?.end, next?.written.end);
+            Some(Child::Element(child))
+        })
+    }
+
+    /// The text nodes inside, at any depth, as written and whether they are shown or not.
+    pub fn written_text(self) -> impl Iterator<Item = &'a str> {
+        self.dom.written[self.node().written.clone()].iter().map(|words| &**words)
+    }
+
+    /// The element's number in document order.
+    pub fn position(self) -> usize {
+        self.index
     }
 
     /// Whether `other` is this element or lies inside it.

@@ -20,7 +20,7 @@ pub(crate) struct Head {
 }
 
 impl Head {
-    pub(super) fn of(dom: &Dom) -> Self {
+    pub fn of(dom: &Dom) -> Self {
         let mut head = Self::default();
         for element in dom.elements() {
             let lower = |name: &str| element.value_of(name).to_ascii_lowercase();

@@ -3,7 +3,7 @@
 use super::dom::Element;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Region {
+pub enum Region {
     /// Outside every landmark.
     Body,
     Main,
@@ -38,7 +38,8 @@ pub(super) fn region(element: Element<'_>) -> Region {
     }
 }
 
-pub(super) fn hides(element: Element<'_>) -> bool {
+/// Whether the element's own markup hides it.
+pub fn hides(element: Element<'_>) -> bool {
     match element.name() {
         // Hidden only until a script has run, against flicker.
         "html" | "body" => false,
@@ -79,12 +80,12 @@ pub(crate) fn may_be_hidden_by_class(element: Element<'_>) -> bool {
 }
 
 /// Elements that are shown, but whose text is a value or a fallback rather than something to read.
-pub(super) fn shows_no_text(name: &str) -> bool {
+pub fn shows_no_text(name: &str) -> bool {
     matches!(name, "option" | "textarea" | "iframe" | "video" | "audio" | "canvas" | "desc" | "metadata")
 }
 
 #[rustfmt::skip]
-pub(crate) fn is_block(name: &str) -> bool {
+pub fn is_block(name: &str) -> bool {
     matches!(
         name,
         "address" | "article" | "aside" | "blockquote" | "body" | "br" | "button" | "caption" | "center" | "dd"

@@ -46,8 +46,7 @@ impl HtmlDoc {
     /// `url` is the page's public address.
     pub fn parse(html: &str, url: &Url, scope: &Scope) -> Result<Self, Cause> {
         let dom = Dom::parse(html)?;
-        let stated_base = dom.named("base").find_map(|base| url.join(base.attribute("href")?).ok());
-        let base = stated_base.unwrap_or_else(|| url.clone());
+        let base = dom.base(url);
         let head = Head::of(&dom);
         Ok(Self {
             controls: Controls::of(&dom),

@@ -57,7 +57,7 @@ fn lacks_text_alternative(image: Element<'_>) -> bool {
     image.name() == "img" && !image.region().is_chrome() && !is_described() && !is_tracking_pixel()
 }
 
-fn heading_level(element: Element<'_>) -> Option<u8> {
+pub fn heading_level(element: Element<'_>) -> Option<u8> {
     let stated = || element.value_of("aria-level").parse().ok().filter(|level| (1..=6).contains(level));
     match (element.name().as_bytes(), element.value_of("role")) {
         (_, "presentation" | "none") => None,

@@ -22,6 +22,7 @@ pub(crate) struct Substance {
     /// The page's own text, one block to a line: its main landmark, or without one all that is not navigation,
     /// header, footer or aside.
     pub content: String,
+    pub has_main: bool,
     /// All visible characters. Counting stops well past the threshold.
     pub chars: usize,
     /// What `noscript` offers to readers that run no script.
@@ -31,7 +32,7 @@ pub(crate) struct Substance {
 }
 
 impl Substance {
-    pub(super) fn of(dom: &Dom) -> Self {
+    pub fn of(dom: &Dom) -> Self {
         // Some sites put `main` on an empty skip target, with the content beside it.
         let has_main = dom.runs().any(|(element, words)| element.region() == Region::Main && !words.trim().is_empty());
         let mut content = String::new();
@@ -43,6 +44,7 @@ impl Substance {
         content.truncate(content.trim_end().len());
         Self {
             content,
+            has_main,
             chars: normalised_chars(dom.text()),
             fallback_chars: dom.named("noscript").map(|fallback| Skim::of(&fallback.unseen_text()).text_chars).sum(),
             empty_mount: dom.elements().find_map(empty_mount),

@@ -1,0 +1,48 @@
+//! A page as the checks read it, for the Markdown converter, which must agree with them on what the page says.
+//!
+//! Not part of the stable interface.
+#![doc(hidden)]
+
+use jiff::civil::Date;
+
+pub use crate::facts::money::states_money;
+pub use crate::facts::view::{Seam, has_class};
+use crate::facts::{dates, view};
+pub use crate::overlap::Lacking;
+pub use crate::parse::html::dom::{Child, Dom, Element};
+use crate::parse::html::head::Head;
+pub use crate::parse::html::layout::{Region, hides, is_block, shows_no_text};
+pub use crate::parse::html::outline::heading_level;
+use crate::parse::html::substance::Substance;
+
+pub struct Summary<'a> {
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub updated: Option<Date>,
+    /// The `rel=next` link, as written.
+    pub next: Option<String>,
+    /// The heading that names the page's subject.
+    pub heading: Option<Element<'a>>,
+    /// The region that holds the page's own text.
+    pub region: Region,
+    /// That text, which the Markdown is compared with.
+    pub content: String,
+    pub is_app_shell: bool,
+}
+
+impl<'a> Summary<'a> {
+    pub fn of(dom: &'a Dom) -> Self {
+        let (head, substance) = (Head::of(dom), Substance::of(dom));
+        let meta = |name| head.meta(name).find(|words| !words.is_empty()).map(str::to_owned);
+        Self {
+            title: Some(head.title.clone()).filter(|title| !title.is_empty()).or_else(|| meta("og:title")),
+            description: meta("description").or_else(|| meta("og:description")),
+            updated: dates::declared(dom, &head),
+            next: head.relations.iter().find(|relation| relation.is("next")).map(|next| next.href.clone()),
+            heading: view::heading(dom, &head),
+            region: if substance.has_main { Region::Main } else { Region::Body },
+            is_app_shell: substance.is_app_shell(),
+            content: substance.content,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! A web page's main content as Markdown, for `porchlight fix` and the proxy.
+//!
+//! The page is read with the checks' own parser, so both agree on what its content is. That content is rewritten as
+//! plain, shallow HTML, which `htmd` turns into Markdown.
+
+mod code;
+mod document;
+mod furniture;
+mod links;
+mod plain;
+mod render;
+mod tables;
+mod tabs;
+mod walk;
+
+use porchlight_checks::markup::{Dom, Summary};
+use url::Url;
+
+pub use self::document::{Markdown, tokens};
+use self::walk::Selection;
+
+/// The largest page that is converted.
+pub const MAX_HTML_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConvertError {
+    #[error("the page is larger than {} MiB\nhelp: split it", MAX_HTML_BYTES >> 20)]
+    TooLarge,
+    #[error("{0}\nhelp: simplify the page's markup, or split the page")]
+    TooComplex(String),
+    #[error("the page is an empty shell that a script fills\nhelp: render it on the server or in the build")]
+    AppShell,
+    #[error("the page has no text\nhelp: put its content in the HTML, or write its Markdown by hand")]
+    Empty,
+}
+
+/// `url` is the page's public address. Links are resolved against it.
+///
+/// # Errors
+/// When the page is past a limit or has nothing to read. An empty document would tell an agent that there is nothing.
+pub fn convert(html: &str, url: &Url) -> Result<Markdown, ConvertError> {
+    if html.len() > MAX_HTML_BYTES {
+        return Err(ConvertError::TooLarge);
+    }
+    let dom = Dom::parse(html).map_err(|cause| ConvertError::TooComplex(cause.to_string()))?;
+    let summary = Summary::of(&dom);
+    if summary.is_app_shell {
+        return Err(ConvertError::AppShell);
+    }
+    let base = dom.base(url);
+    let mut plain = walk::rewrite(&dom, &summary, &base, Selection::MainContent)?;
+    if !plain.has_text() {
+        // A site map or a link page is nothing but navigation.
+        plain = walk::rewrite(&dom, &summary, &base, Selection::Everything)?;
+    }
+    if !plain.has_text() {
+        return Err(ConvertError::Empty);
+    }
+    let heading = summary.heading.map(|heading| heading.text());
+    let title = summary.title.as_deref().or(heading).map(one_line);
+    if let Some(next) = summary.next.and_then(|next| links::next_page(&base, &next)) {
+        plain.add_link_line("Next page", &next);
+    }
+    Ok(Markdown {
+        body: render::markdown(&plain.finish(title.as_deref()))?,
+        title,
+        description: summary.description.as_deref().map(one_line),
+        url: url.clone(),
+        date: summary.updated,
+        llms_txt: None,
+    })
+}
+
+fn one_line(text: &str) -> String {
+    const MAX_BYTES: usize = 1_000;
+    let words = text[..text.floor_char_boundary(MAX_BYTES)].split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,335 @@
+//! Goes through a page, choosing what is content and what each element becomes. It keeps its own stack, so no
+//! nesting can overflow the thread's.
+
+use porchlight_checks::markup::{
+    Child, Dom, Element, Region, Seam, Summary, has_class, heading_level, hides, is_block, shows_no_text, states_money,
+};
+use url::Url;
+
+use crate::furniture::Furniture;
+use crate::plain::{Mark, Plain};
+use crate::tables::Grid;
+use crate::tabs::{self, Tabs};
+use crate::{ConvertError, MAX_HTML_BYTES, code, links};
+
+/// Whole addresses and repeated cells can make more of a page than it was.
+const MAX_PLAIN_BYTES: usize = 2 * MAX_HTML_BYTES;
+/// A longer list of choices is one of countries or years.
+const MAX_CHOICES: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Selection {
+    MainContent,
+    Everything,
+}
+
+enum Step<'a> {
+    /// With whether the place is inside the content.
+    Element(Element<'a>, bool),
+    Text(Element<'a>, &'a str),
+    Open(&'static str),
+    Close,
+    Unmark,
+    Paragraph,
+    Space,
+}
+
+struct Walk<'a> {
+    summary: &'a Summary<'a>,
+    base: &'a Url,
+    selection: Selection,
+    furniture: Furniture,
+    tabs: Tabs,
+    /// Last in, first out.
+    steps: Vec<Step<'a>>,
+    plain: Plain,
+    /// The element around the words that were written last.
+    last_holder: Option<Element<'a>>,
+}
+
+pub(crate) fn rewrite<'a>(
+    dom: &'a Dom,
+    summary: &'a Summary<'a>,
+    base: &'a Url,
+    selection: Selection,
+) -> Result<Plain, ConvertError> {
+    let mut walk = Walk {
+        summary,
+        base,
+        selection,
+        furniture: Furniture::of(&summary.content, dom.elements().count()),
+        tabs: Tabs::of(dom),
+        steps: Vec::from_iter(dom.elements().next().map(|root| Step::Element(root, false))),
+        plain: Plain::default(),
+        last_holder: None,
+    };
+    while let Some(step) = walk.steps.pop() {
+        match step {
+            Step::Element(element, is_inside) => walk.visit(element, is_inside),
+            Step::Text(holder, text) => walk.text(holder, text),
+            Step::Open(name) => drop(walk.plain.open(name, None)),
+            Step::Close => walk.plain.close(),
+            Step::Unmark => walk.plain.unmark(),
+            Step::Paragraph => walk.plain.paragraph(),
+            Step::Space => walk.plain.space(),
+        }
+        if walk.plain.bytes() > MAX_PLAIN_BYTES {
+            return Err(ConvertError::TooComplex(format!("its content runs past {} MiB", MAX_PLAIN_BYTES >> 20)));
+        }
+    }
+    Ok(walk.plain)
+}
+
+impl<'a> Walk<'a> {
+    fn visit(&mut self, element: Element<'a>, is_inside: bool) {
+        if hides(element) && !tabs::opens_on_request(element) || self.tabs.has_moved(element) {
+            return;
+        }
+        let is_content = self.is_content(element, is_inside);
+        let is_block = is_block(element.name()) && !matches!(element.name(), "br" | "button" | "select");
+        if is_block {
+            self.plain.paragraph();
+            self.steps.push(Step::Paragraph);
+        }
+        if !is_content {
+            return self.descend(element, false);
+        }
+        if self.selection == Selection::MainContent && self.furniture.drops(element) {
+            return;
+        }
+        if let Some(label) = self.tabs.label(element) {
+            self.plain.paragraph();
+            self.plain.marked_text(Mark::Strong, label);
+            self.plain.paragraph();
+        }
+        if !self.write_whole(element) {
+            self.enter(element);
+            self.descend(element, true);
+        }
+    }
+
+    fn is_content(&mut self, element: Element<'a>, is_inside: bool) -> bool {
+        let region = element.region();
+        let is_subject = self.summary.heading.is_some_and(|heading| heading.position() == element.position());
+        let goes_on = is_inside && element.parent().is_some_and(|parent| parent.region() == region);
+        if goes_on || region == self.summary.region || self.selection == Selection::Everything {
+            true
+        } else if region == Region::Aside {
+            // In an article, an aside is a note, a warning or the box with the price.
+            let is_in_article = || element.lineage().take(8).any(|outer| outer.name() == "article");
+            is_inside && (self.summary.region == Region::Main || is_in_article()) && !self.furniture.is_menu(element)
+        } else {
+            // Themes put the page's heading in a banner above the main landmark.
+            is_subject && element.name() == "h1" && !element.descendants().take(4).any(|inner| inner.name() == "a")
+        }
+    }
+
+    fn descend(&mut self, element: Element<'a>, is_content: bool) {
+        let start = self.steps.len();
+        let has_words = is_content && !shows_no_text(element.name());
+        self.steps.extend(element.children().filter_map(|child| match child {
+            Child::Element(inner) => Some(Step::Element(inner, is_content)),
+            Child::Text(text) => has_words.then_some(Step::Text(element, text)),
+        }));
+        self.steps[start..].reverse();
+    }
+
+    /// Whether the element is dealt with, children and all.
+    fn write_whole(&mut self, element: Element<'a>) -> bool {
+        match element.name() {
+            _ if code::is_code_block(element) => self.code_block(element),
+            "br" => self.plain.line_break(),
+            "hr" => self.plain.rule(),
+            "img" => self.image(element),
+            "iframe" | "video" | "audio" => self.embedded(element),
+            "select" => self.choices(element),
+            "input" if matches!(element.value_of("type"), "submit" | "button") => self.apart(element.value_of("value")),
+            "svg" if element.text().is_empty() => self.icon(element),
+            "math" => return self.formula(element),
+            "table" => return self.table(element),
+            _ => return false,
+        }
+        true
+    }
+
+    fn enter(&mut self, element: Element<'a>) {
+        if let Some(level) = heading_level(element).filter(|_| !holds_blocks(element)) {
+            return self.open(["h1", "h2", "h3", "h4", "h5", "h6"][usize::from(level) - 1], None);
+        }
+        match element.name() {
+            "ul" | "menu" => self.open("ul", None),
+            "ol" => self.open("ol", element.value_of("start").parse().ok()),
+            "li" if matches!(self.plain.innermost(), "ul" | "ol") => self.open("li", None),
+            "blockquote" => self.open("blockquote", None),
+            "aside" if element.region() == Region::Aside => self.open("blockquote", None),
+            "div" if element.has_word("class", "admonition") => self.open("blockquote", None),
+            "a" => self.link(element),
+            "b" | "strong" | "dt" | "summary" | "legend" | "caption" => self.mark(Mark::Strong),
+            "p" if element.has_word("class", "admonition-title") => self.mark(Mark::Strong),
+            "i" | "em" | "var" | "cite" | "dfn" => self.mark(Mark::Emphasis),
+            "del" | "s" | "strike" => self.mark(Mark::Struck),
+            "code" | "kbd" | "samp" | "tt" => self.mark(Mark::Code),
+            "button" | "label" | "text" => {
+                self.plain.space();
+                self.steps.push(Step::Space);
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, name: &'static str, start: Option<u16>) {
+        if self.plain.open(name, start) {
+            self.steps.push(Step::Close);
+        }
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        if self.plain.mark(mark) {
+            self.steps.push(Step::Unmark);
+        }
+    }
+
+    fn link(&mut self, anchor: Element<'a>) {
+        let href = anchor.value_of("href");
+        let is_permalink = href.starts_with('#') && self.plain.innermost().starts_with('h');
+        if let Some(url) = links::absolute(self.base, href).filter(|_| !is_permalink) {
+            self.mark(Mark::link(&url));
+        }
+    }
+
+    fn text(&mut self, holder: Element<'a>, text: &str) {
+        let words = text.trim_start();
+        if !words.is_empty() {
+            if words.len() < text.len() {
+                self.plain.space();
+            }
+            let last = self.last_holder.replace(holder);
+            if let Some(last) = last.filter(|last| last.position() != holder.position() && !self.plain.is_in_code()) {
+                self.join(last, holder, words);
+            }
+        }
+        self.plain.text(if words.is_empty() { text } else { words });
+    }
+
+    /// Shows what only a style sheet showed: that `14` and `50` are one price, or two labels two words.
+    fn join(&mut self, last: Element<'a>, holder: Element<'a>, words: &str) {
+        let before = self.plain.tail();
+        let start = &words[..words.floor_char_boundary(16)];
+        let is_price = || {
+            holder.lineage().take(4).any(|outer| has_class(outer, &["price"]))
+                || states_money(&format!("{before}{start}"))
+        };
+        let is_script = |element: Element<'_>| matches!(element.name(), "sup" | "sub");
+        let are_neighbours = !last.encloses(holder) && !holder.encloses(last) && !is_script(last) && !is_script(holder);
+        match Seam::between(&before, holder, words) {
+            Seam::Cents if is_price() => {
+                self.plain.take_back_space();
+                // In `1.299` the point is taken.
+                self.plain.text(if before.trim_end().bytes().rev().nth(3) == Some(b'.') { "," } else { "." });
+            }
+            Seam::OneNumber if is_price() => self.plain.take_back_space(),
+            Seam::Cents | Seam::TwoNumbers | Seam::TwoWords | Seam::AsWritten
+                if holder.name() == "sup" && !holder.encloses(last) && is_exponent(&before, words) =>
+            {
+                self.plain.text("^");
+            }
+            Seam::Cents | Seam::TwoNumbers | Seam::TwoWords if are_neighbours => self.plain.space(),
+            Seam::AsWritten if are_neighbours && before.ends_with(char::is_alphanumeric) && states_money(start) => {
+                self.plain.space();
+            }
+            _ => {}
+        }
+    }
+
+    fn apart(&mut self, words: &str) {
+        self.plain.space();
+        self.plain.text(words);
+        self.plain.space();
+    }
+
+    fn code_block(&mut self, block: Element<'a>) {
+        let source = code::source(block);
+        if self.plain.is_one_line() {
+            self.plain.marked_text(Mark::Code, &source);
+        } else if !source.is_empty() {
+            self.plain.code_block(&source, code::language(block).unwrap_or(""));
+        }
+    }
+
+    fn image(&mut self, image: Element<'a>) {
+        let words = ["alt", "aria-label", "title"].into_iter().find_map(|name| image.attribute(name)).map(str::trim);
+        let is_tiny = ["width", "height"].iter().any(|name| matches!(image.value_of(name), "0" | "1"));
+        // Without words, only a picture in the run of the text is worth its address.
+        let is_figure = || image.parent().is_some_and(|parent| matches!(parent.name(), "figure" | "p"));
+        if is_tiny || words.map_or_else(|| !is_figure(), str::is_empty) {
+            return;
+        }
+        match links::source(self.base, image).filter(|_| !self.plain.is_in_code()) {
+            Some(source) => self.plain.image(words.unwrap_or(""), &source),
+            None => self.apart(words.unwrap_or("")),
+        }
+    }
+
+    /// A labelled drawing, such as the tick in a table of features.
+    fn icon(&mut self, svg: Element<'a>) {
+        let title = || svg.descendants().take(2).find(|inner| inner.name() == "title").map(Element::unseen_text);
+        if svg.value_of("role") == "img" || self.plain.innermost() == "td" {
+            self.apart(&svg.attribute("aria-label").map(str::to_owned).or_else(title).unwrap_or_default());
+        }
+    }
+
+    fn embedded(&mut self, element: Element<'a>) {
+        let words = ["title", "aria-label"].into_iter().find_map(|name| element.attribute(name));
+        let words = words.or(Some(element.name()).filter(|name| *name != "iframe"));
+        let source =
+            [element].into_iter().chain(element.descendants().take(4)).find_map(|e| links::source(self.base, e));
+        if let Some((words, source)) = words.zip(source) {
+            self.plain.add_link_line(words, &source);
+            self.plain.paragraph();
+        }
+    }
+
+    /// The sizes or colours that a product comes in.
+    fn choices(&mut self, select: Element<'a>) {
+        let options = select.descendants().filter(|inner| inner.name() == "option" && !inner.has("disabled"));
+        let choices: Vec<_> =
+            options.take(MAX_CHOICES + 1).map(|option| crate::one_line(&option.unseen_text())).collect();
+        self.apart(&if (2..=MAX_CHOICES).contains(&choices.len()) { choices.join(" / ") } else { String::new() });
+    }
+
+    fn formula(&mut self, math: Element<'a>) -> bool {
+        let mut inside = math.descendants().take(2_000);
+        let noted = inside.find(|inner| inner.value_of("encoding") == "application/x-tex");
+        let tex = noted.map(|noted| noted.written_text().collect()).or(math.attribute("alttext").map(str::to_owned));
+        tex.map(|tex| self.plain.literal(&format!("${}$", crate::one_line(&tex)))).is_some()
+    }
+
+    fn table(&mut self, table: Element<'a>) -> bool {
+        let Some(grid) = self.plain.has_room_for_a_block().then(|| Grid::of(table)).flatten() else { return false };
+        let mut steps = Vec::from_iter(grid.caption.map(|caption| Step::Element(caption, true)));
+        steps.push(Step::Open("table"));
+        for row in grid.rows {
+            steps.push(Step::Open("tr"));
+            for cell in row {
+                steps.push(Step::Open("td"));
+                steps.extend(cell.map(|cell| Step::Element(cell, true)));
+                steps.push(Step::Close);
+            }
+            steps.push(Step::Close);
+        }
+        steps.push(Step::Close);
+        self.steps.extend(steps.into_iter().rev());
+        true
+    }
+}
+
+/// A heading that was never closed holds the rest of the page.
+fn holds_blocks(heading: Element<'_>) -> bool {
+    heading.descendants().take(50).any(|inner| inner.name() == "table" || code::is_code_block(inner))
+}
+
+fn is_exponent(before: &str, words: &str) -> bool {
+    let is_ordinal = matches!(words.trim_end(), "st" | "nd" | "rd" | "th" | "er" | "e" | "TM" | "SM");
+    let starts_like_one = words.starts_with(|first: char| first.is_alphanumeric() || matches!(first, '-' | '−' | '('));
+    before.ends_with(|last: char| last.is_alphanumeric() || last == ')') && starts_like_one && !is_ordinal
+}
