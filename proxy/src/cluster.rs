@@ -4,9 +4,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use porchlight_tests::ReservedPort;
+
 pub struct Cluster {
     folder: tempfile::TempDir,
-    port: u16,
+    port: ReservedPort,
 }
 
 impl Cluster {
@@ -16,8 +18,7 @@ impl Cluster {
             assert!(Command::new("chown").arg("postgres").arg(folder.path()).status().unwrap().success());
         }
         std::fs::set_permissions(folder.path(), PermissionsExt::from_mode(0o700)).unwrap();
-        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let cluster = Self { folder, port };
+        let cluster = Self { folder, port: ReservedPort::default() };
         assert!(
             cluster.run("initdb", &["--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--locale=C"])
         );
@@ -26,12 +27,14 @@ impl Cluster {
     }
 
     pub fn address(&self) -> String {
-        format!("postgres://test@127.0.0.1:{}/postgres", self.port)
+        format!("postgres://test@{}/postgres", self.port.address())
     }
 
     pub fn start(&self) {
-        let options =
-            format!("-p {} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off", self.port);
+        let options = format!(
+            "-p {} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off",
+            self.port.address().port()
+        );
         assert!(self.run("pg_ctl", &["start", "--wait", "--log=log", "-o", &options]), "PostgreSQL did not start");
     }
 

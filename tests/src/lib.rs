@@ -2,8 +2,10 @@
 //!
 //! Run them with `cargo test --workspace`, which builds the binary first.
 
+mod port;
 mod run;
 mod server;
 
+pub use port::ReservedPort;
 pub use run::{Run, Workspace, fixture};
 pub use server::{Reply, Request, Server};

@@ -4,7 +4,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use porchlight_tests::{Workspace, fixture};
+use porchlight_tests::{ReservedPort, Workspace, fixture};
 use serde_json::Value;
 
 /// `1 agents.lantern-books.example. alpn=h2 port=443`
@@ -15,15 +15,22 @@ const AUTHENTIC_DATA: u8 = 0x20;
 struct Dnsmasq(Child, SocketAddr);
 
 impl Dnsmasq {
+    /// It needs one port free for both TCP and UDP, and only the first can be reserved.
     fn start(records: &[&str]) -> Self {
-        let address = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        (0..10).find_map(|_| Self::start_on(&ReservedPort::default(), records)).expect("dnsmasq starts")
+    }
+
+    fn start_on(port: &ReservedPort, records: &[&str]) -> Option<Self> {
+        let address = port.address();
         let program = Some("/usr/sbin/dnsmasq").filter(|path| std::path::Path::new(path).exists()).unwrap_or("dnsmasq");
         let fixed = "--no-daemon --conf-file=/dev/null --no-resolv --no-hosts --bind-interfaces --listen-address=127.0.0.1 --local=/#/";
         let mut command = Command::new(program);
         command.args(fixed.split(' ')).arg(format!("--port={}", address.port())).args(records).stderr(Stdio::null());
-        let server = Self(command.spawn().expect("dnsmasq is installed"), address);
-        assert!((0..100).any(|_| exchange(address, ROOT_QUERY).is_some()), "dnsmasq did not start");
-        server
+        let mut server = Self(command.spawn().expect("dnsmasq is installed"), address);
+        let is_up = (0..300)
+            .take_while(|_| server.0.try_wait().unwrap().is_none())
+            .any(|_| exchange(address, ROOT_QUERY).is_some_and(|answer| answer != ROOT_QUERY));
+        is_up.then_some(server)
     }
 
     /// Stands in for a validating resolver: it vouches for every answer whose query asks it to.
