@@ -9,6 +9,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use pingora::apps::{HttpServerOptions, ServerApp};
 use pingora::listeners::tls::TlsSettings;
+use pingora::listeners::{L4BufferSettings, ListenerConfig};
 use pingora::protocols::Stream;
 use pingora::proxy::{HttpProxy, http_proxy};
 use pingora::server::configuration::ServerConf;
@@ -18,6 +19,7 @@ use pingora::services::listening::Service;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
+use super::gathering::Gathering;
 use crate::config::Config;
 use crate::relay::{Certificates, Relay};
 
@@ -39,7 +41,8 @@ struct Front {
 impl ServerApp for Front {
     async fn process_new(self: &Arc<Self>, stream: Stream, shutdown: &ShutdownWatch) -> Option<Stream> {
         let _open = self.connections.subscribe();
-        self.proxy.process_new(stream, shutdown).await
+        let is_plain = stream.get_ssl_digest().is_none();
+        self.proxy.process_new(if is_plain { Box::new(Gathering::new(stream)) } else { stream }, shutdown).await
     }
 
     async fn cleanup(&self) {
@@ -69,7 +72,7 @@ pub fn serve(
     for (socket, certificates) in sockets {
         let address = socket.local_addr()?.to_string();
         match certificates {
-            None => service.add_tcp(&address),
+            None => service.add_listener(ListenerConfig::tcp(&address).l4_buffer(L4BufferSettings::unbuffered())),
             Some(certificates) => {
                 let mut tls = TlsSettings::intermediate("", "").map_err(io::Error::other)?;
                 tls.set_cert_resolver(certificates);

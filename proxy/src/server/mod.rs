@@ -4,6 +4,7 @@
 //! probes' private listeners, and each site's monitor has a thread of its own.
 
 mod front;
+mod gathering;
 mod sockets;
 
 use std::error::Error;
