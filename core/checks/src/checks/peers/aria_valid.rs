@@ -45,5 +45,18 @@ fn describe(kind: Kind) -> (Severity, &'static str, &'static str) {
         Kind::DecorativeControl => (Advice, "decorative-control", "a control that takes focus is marked as decoration"),
         Kind::Unnamed => (Advice, "unnamed", "a dialog, image, tooltip or tree item has no name"),
         Kind::TabOrder => (Advice, "tab-order", "a `tabindex` above zero overrides the order of the page"),
+        Kind::RoleNotAllowed => (Advice, "role-not-allowed", "an element has a role that HTML does not allow it"),
+        Kind::FlattenedControl => {
+            (Advice, "flattened-control", "`role=\"text\"` turns a control inside it into plain text")
+        }
+        Kind::IgnoredName => (Advice, "ignored-name", "`aria-label` is ignored on an element without a role"),
+        Kind::ContradictedState => {
+            (Advice, "contradicted-state", "`aria-checked` contradicts the checkbox's own state")
+        }
+        Kind::BadAutocomplete => (Advice, "bad-autocomplete", "`autocomplete` names no known kind of field"),
+        Kind::StrayInList => {
+            (Advice, "stray-in-list", "a description list holds something other than terms and descriptions")
+        }
+        Kind::RepeatedName => (Advice, "repeated-name", "a table's summary only repeats its caption"),
     }
 }

@@ -1,5 +1,7 @@
 //! Uses of ARIA that give the accessibility tree, which browsing agents read, a false picture of the page.
 
+mod native;
+
 use std::collections::HashMap;
 
 use super::dom::{Dom, Element};
@@ -50,6 +52,13 @@ pub(crate) enum Kind {
     DecorativeControl,
     Unnamed,
     TabOrder,
+    RoleNotAllowed,
+    FlattenedControl,
+    IgnoredName,
+    ContradictedState,
+    BadAutocomplete,
+    StrayInList,
+    RepeatedName,
 }
 
 #[derive(Clone, Debug)]
@@ -102,7 +111,8 @@ pub(super) fn faults(dom: &Dom) -> Vec<Fault> {
             break;
         }
         let mut add = |kind, subject: &str, attribute: &str| {
-            let markup = quote(&format!("<{} {attribute}=\"{}\">", element.name(), element.value_of(attribute)));
+            let shown = element.attribute(attribute).map(|value| format!(" {attribute}=\"{}\"", value.trim()));
+            let markup = quote(&format!("<{}{}>", element.name(), shown.unwrap_or_default()));
             faults.push(Fault { kind, subject: subject.to_owned(), markup });
         };
         let names = element.attribute_names().filter_map(|name| Some((name, name.strip_prefix("aria-")?)));
@@ -144,6 +154,9 @@ pub(super) fn faults(dom: &Dom) -> Vec<Fault> {
         }
         if element.value_of("tabindex").parse::<i32>().is_ok_and(|index| index > 0) {
             add(Kind::TabOrder, "", "tabindex");
+        }
+        if let Some((kind, attribute)) = native::fault(element) {
+            add(kind, element.name(), attribute);
         }
         let written = element.value_of("role");
         let is_role = |role: &&str| is_among(ROLES, role) || role.starts_with("doc-") || role.starts_with("graphics-");
