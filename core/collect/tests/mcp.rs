@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use axum::Router;
 use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, Method, StatusCode, Uri};
+use porchlight_checks::journey::{Journey, Step};
 use porchlight_checks::{Answer, Assessment, Evidence, Outcome, Request, SavedEvidence, Status};
 use porchlight_collect::{Collector, Options, SecretHeaders, Target};
 use serde_json::{Value, json};
@@ -184,9 +185,21 @@ impl Drop for Process {
     }
 }
 
+/// The outcome of a journey with one step, which calls this tool.
+async fn call(port: u16, tool: &str) -> Outcome {
+    let target = Target::parse(&format!("http://127.0.0.1:{port}")).unwrap();
+    let mut settings = target.open().await.unwrap().settings(None);
+    let call = json!({ "place": "/mcp", "headers": {}, "data": { "tea": "Sencha" }, "contains": "Sencha costs 14" });
+    let step = Step::Mcp { tool: tool.to_owned(), call: serde_json::from_value(call).unwrap() };
+    settings.journeys = vec![Journey::new("ask".to_owned(), vec![step])];
+    let mut evidence = Evidence::new(settings.clone());
+    Collector::new(&settings, Options::default()).collect(&mut evidence).await;
+    Assessment::of(&evidence).results.into_iter().find(|result| result.check.id == "journey").unwrap().outcome
+}
+
 #[tokio::test]
 #[ignore = "needs the official Python SDK: pip install mcp, and name that Python in MCP_PYTHON"]
-async fn a_server_made_with_the_official_sdk_lists_its_tools() {
+async fn a_server_made_with_the_official_sdk_lists_its_tools_and_takes_a_journeys_call() {
     for answers in ["json", "stream"] {
         let mut python = Command::new(std::env::var_os("MCP_PYTHON").unwrap_or("python3".into()));
         python.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mcp_sdk_server.py"), answers]).stdout(Stdio::piped());
@@ -194,6 +207,10 @@ async fn a_server_made_with_the_official_sdk_lists_its_tools() {
         let port =
             BufReader::new(server.0.stdout.take().unwrap()).lines().next().expect("the SDK is installed").unwrap();
         let scan = scan(port.parse().unwrap()).await;
-        assert_eq!((scan.probe, &*scan.outcome.reason), (Some(true), "/mcp lists 1 tool"), "{answers}");
+        assert_eq!((scan.probe, &*scan.outcome.reason), (Some(true), "/mcp lists 2 tools"), "{answers}");
+        for (tool, status) in [("price", Status::Pass), ("find_tea", Status::Fail), ("unknown", Status::Fail)] {
+            let outcome = call(port.parse().unwrap(), tool).await;
+            assert_eq!(outcome.status, status, "{answers} {tool}: {outcome:?}");
+        }
     }
 }

@@ -24,6 +24,12 @@ def find_tea(taste: str) -> str:
     raise AssertionError("a scan calls no tool")
 
 
+@server.tool()
+def price(tea: str) -> str:
+    """Gives a tea's price."""
+    return f"{tea} costs 14"
+
+
 @server.custom_route("/", methods=["GET"])
 async def home(_request):
     return HTMLResponse("<!doctype html><title>Tea</title><main><h1>Tea</h1></main>")
