@@ -19,8 +19,9 @@ pub struct Job {
     pub target: String,
     /// With the flags applied.
     pub config: SiteConfig,
-    /// What the config's paths are relative to.
-    config_folder: PathBuf,
+    pub config_file: Option<PathBuf>,
+    /// The baseline that a flag names.
+    pub given_baseline: Option<String>,
     /// Where the start command runs.
     pub start_folder: PathBuf,
     pub save_evidence: Option<PathBuf>,
@@ -69,7 +70,8 @@ impl Job {
                 target: given_target.cloned().or(configured).ok_or_else(|| no_target(name))?,
                 name: name.cloned(),
                 config,
-                config_folder: folder.to_owned(),
+                config_file: path.map(Path::to_owned),
+                given_baseline: None,
                 start_folder: if args.start.is_some() { PathBuf::from(".") } else { Path::new(".").join(folder) },
                 save_evidence: args.save_evidence.clone(),
             })
@@ -77,12 +79,15 @@ impl Job {
         names.into_iter().map(job).collect()
     }
 
-    /// The baseline's file or URL, when no flag gives one.
+    /// The baseline's file or URL.
     pub fn baseline(&self) -> String {
-        match self.config.baseline.as_deref().unwrap_or(DEFAULT_BASELINE) {
-            url if url.contains("://") => url.to_owned(),
-            file => self.config_folder.join(file).display().to_string(),
-        }
+        let folder = self.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        self.given_baseline.clone().unwrap_or_else(|| {
+            match self.config.baseline.as_deref().unwrap_or(DEFAULT_BASELINE) {
+                url if url.contains("://") => url.to_owned(),
+                file => folder.join(file).display().to_string(),
+            }
+        })
     }
 
     /// How a command line names this job.

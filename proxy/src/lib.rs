@@ -19,6 +19,8 @@ mod traffic;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use porchlight_checks::counted;
+
 pub use monitor::{Monitor, Watch};
 pub use observer::{Observation, Observer};
 #[doc(hidden)]
@@ -27,9 +29,4 @@ pub use server::main;
 /// A panic elsewhere must not take the dashboard or the alerts with it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// `1 page`, `2 pages`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

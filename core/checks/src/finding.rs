@@ -115,6 +115,7 @@ pub(crate) fn quote(text: &str) -> String {
 }
 
 /// `1 page`, `2 pages`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+#[doc(hidden)]
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -56,7 +56,7 @@ pub use checklist::{ChecklistInputs, ChecklistItem, ItemResult, ItemStatus, Repo
 pub use compare::{Change, Comparison, Verdict};
 pub use evidence::{Evidence, Impression, Obstacle, ObstacleKind, Reader, Reading};
 pub use excerpt::{Excerpt, Excerpts};
-pub use finding::{Finding, Severity};
+pub use finding::{Finding, Severity, counted};
 pub use gap::{Cause, Gap};
 pub use methodology::{Category, Profile, Role, Row};
 pub use operators::Operator;

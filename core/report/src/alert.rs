@@ -125,7 +125,8 @@ impl<'a> Report<'a> {
                 let named: Vec<String> = unavailable.iter().take(MAX_GAPS_NAMED).map(ToString::to_string).collect();
                 let more = if unavailable.len() > named.len() { "; and more" } else { "" };
                 let summary = format!(
-                    "Could not judge: evidence that the baseline had is unavailable ({}{more})",
+                    "Could not judge: evidence that {} had is unavailable ({}{more})",
+                    self.reference(),
                     named.join("; ")
                 );
                 Some(alert(COULD_NOT_JUDGE, summary, COULD_NOT_JUDGE.fix))

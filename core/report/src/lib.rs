@@ -33,6 +33,8 @@ pub struct Report<'a> {
     pub assessment: &'a Assessment,
     /// Only from the gate and the proxy.
     pub comparison: Option<&'a Comparison>,
+    /// The comparison is with another deployment, so there is no baseline to accept a change into.
+    pub is_against_deployment: bool,
     pub min_score: Option<f64>,
     /// The target's name in the config, which keeps the alerts of a repository's sites apart.
     pub name: Option<&'a str>,
@@ -50,6 +52,7 @@ impl<'a> Report<'a> {
             target,
             assessment,
             comparison,
+            is_against_deployment: false,
             min_score: None,
             name: None,
             built_files: None,

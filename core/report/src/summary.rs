@@ -2,17 +2,13 @@
 
 use std::collections::BTreeMap;
 
+pub(crate) use porchlight_checks::counted;
 use porchlight_checks::{Change, Check, Finding, Level, Problem, Status, Verdict};
 
 use crate::Report;
 
 pub(crate) fn tenths(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
-}
-
-/// `1 page`, `2 pages`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(crate) fn fix_for<'a>(check: &'static Check, finding: &'a Finding) -> &'a str {
@@ -32,22 +28,45 @@ impl<'a> Report<'a> {
         )
     }
 
+    /// What the site was compared with.
+    pub(crate) fn reference(&self) -> &'static str {
+        if self.is_against_deployment { "the base" } else { "the baseline" }
+    }
+
+    pub(crate) fn unavailable_title(&self) -> &'static str {
+        if self.is_against_deployment {
+            "Unavailable, though the base had it"
+        } else {
+            "Unavailable, though the baseline had it"
+        }
+    }
+
+    /// What to do about a regression that is meant. Code stands in backticks.
+    pub(crate) fn way_to_accept(&self) -> &'static str {
+        if self.is_against_deployment {
+            "If a change is intended, a `[[waive]]` entry in porchlight.toml sets it aside."
+        } else {
+            "If a change is intended, `porchlight accept` records it in the baseline, or a waiver sets it aside."
+        }
+    }
+
     /// A word or two, and the sentence that follows them.
     pub(crate) fn headline(&self) -> (&'static str, String) {
         let regressions = self.comparison.map_or(0, |comparison| problems_of(&comparison.regressions).len());
+        let reference = self.reference();
         let is_or_are = if regressions == 1 { "is" } else { "are" };
         match (self.verdict(), self.missed_minimum(), &self.assessment.obstacle) {
             _ if regressions > 0 => {
-                ("Regressed", format!("{} {is_or_are} new since the baseline", counted(regressions, "problem")))
+                ("Regressed", format!("{} {is_or_are} new since {reference}", counted(regressions, "problem")))
             }
             (Verdict::Regressed, Some((score, minimum)), _) => {
                 ("Too low", format!("the score is {score}, and the minimum is {minimum}"))
             }
             (.., Some(obstacle)) => ("Could not judge", obstacle.message.clone()),
             (Verdict::CouldNotJudge, ..) => {
-                ("Could not judge", "evidence that the baseline had is unavailable".to_owned())
+                ("Could not judge", format!("evidence that {reference} had is unavailable"))
             }
-            _ if self.comparison.is_some() => ("Passed", "nothing got worse since the baseline".to_owned()),
+            _ if self.comparison.is_some() => ("Passed", format!("nothing got worse since {reference}")),
             _ => ("Scanned", format!("{} found", counted(self.standing_problems(true).len(), "problem"))),
         }
     }

@@ -50,11 +50,7 @@ fn write_report(out: &mut String, report: &Report<'_>) -> fmt::Result {
 
 fn write_changes(out: &mut String, report: &Report<'_>, comparison: &Comparison) -> fmt::Result {
     write_problems(out, "Regressions", &problems_of(&comparison.regressions), Some(RED))?;
-    write_brief(
-        out,
-        "Unavailable, though the baseline had it",
-        comparison.unavailable.iter().map(ToString::to_string),
-    )?;
+    write_brief(out, report.unavailable_title(), comparison.unavailable.iter().map(ToString::to_string))?;
     write_problems(out, "Warnings, which do not fail the gate", &problems_of(&comparison.warnings), Some(YELLOW))?;
     let brief = |problem: &Problem<'_>| {
         format!(
@@ -72,10 +68,7 @@ fn write_changes(out: &mut String, report: &Report<'_>, comparison: &Comparison)
         .filter(|(reason, _)| reason.contains(&porchlight_checks::Cause::HiddenByPreview.to_string()));
     write_brief(out, "Hidden by the preview", hidden.map(|(_, ids)| ids.join(", ")))?;
     if !comparison.regressions.is_empty() {
-        writeln!(
-            out,
-            "\nIf a change is intended, `porchlight accept` records it in the baseline, or a waiver sets it aside."
-        )?;
+        writeln!(out, "\n{}", report.way_to_accept())?;
     }
     Ok(())
 }

@@ -23,11 +23,10 @@ struct Gated {
 pub async fn run(mut job: Job, reference: &ReferenceArgs, output: &OutputArgs) -> Result<Exit, Failure> {
     override_headers(&mut job.config.against_headers, &reference.against_headers);
     let progress = Progress::start();
+    job.given_baseline.clone_from(&reference.baseline);
     let (site, mut gated) = match &reference.against {
         Some(base) => against_deployment(&job, base, &progress).await?,
-        None => {
-            against_baseline(&job, &reference.baseline.clone().unwrap_or_else(|| job.baseline()), &progress).await?
-        }
+        None => against_baseline(&job, &progress).await?,
     };
     if let Some(live) =
         reference.live.as_ref().or(job.config.live.as_ref()).filter(|_| !gated.comparison.regressions.is_empty())
@@ -39,11 +38,13 @@ pub async fn run(mut job: Job, reference: &ReferenceArgs, output: &OutputArgs) -
     // What the other side said is quoted too. Headers that cannot be read were never sent.
     let others = SecretHeaders::parse(&job.config.against_headers).map(|headers| headers.secrets()).unwrap_or_default();
     let secrets = [site.secrets(), others].concat();
-    output.finish(Report::new(&site.label, &gated.assessment, Some(&gated.comparison)), &job, &secrets)
+    let mut report = Report::new(&site.label, &gated.assessment, Some(&gated.comparison));
+    report.is_against_deployment = reference.against.is_some();
+    output.finish(report, &job, &secrets)
 }
 
-async fn against_baseline(job: &Job, source: &str, progress: &Progress) -> Result<(Site, Gated), Failure> {
-    let baseline = Arc::new(baseline_file::load(source, job).await?);
+async fn against_baseline(job: &Job, progress: &Progress) -> Result<(Site, Gated), Failure> {
+    let baseline = Arc::new(baseline_file::load(&job.baseline(), job).await?);
     let mut site = Site::of_job(job, Render::EveryPage, true, progress).await?;
     baseline_file::impose(&baseline, job, &mut site.settings)?;
     site.record_to(job.save_evidence.as_deref())?;

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use porchlight_checks::Place;
-use porchlight_config::SiteConfig;
 use porchlight_report::Report;
 
 use crate::job::Job;
@@ -23,8 +22,7 @@ impl Repository {
 
     /// The config, or else the baseline.
     pub fn fallback_file(&self, job: &Job) -> Option<String> {
-        let candidates = [job.start_folder.join(SiteConfig::FILE_NAME), job.baseline().into()];
-        candidates.iter().find_map(|file| self.relative(file))
+        job.config_file.iter().chain([&job.baseline().into()]).find_map(|file| self.relative(file))
     }
 
     /// For a folder, the file behind each place that has a finding.

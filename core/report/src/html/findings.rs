@@ -27,7 +27,7 @@ const OUTCOMES: [(Status, &str, &str); 7] = [
     (Status::Reserved, "Reserved", "quiet"),
 ];
 
-pub(super) fn changes(comparison: &Comparison) -> Markup {
+pub(super) fn changes(report: &Report<'_>, comparison: &Comparison) -> Markup {
     let [regressions, warnings, waived, improvements] =
         [&comparison.regressions, &comparison.warnings, &comparison.waived, &comparison.improvements]
             .map(|changes| problems_of(changes));
@@ -35,13 +35,13 @@ pub(super) fn changes(comparison: &Comparison) -> Markup {
     html! {
         (list(&regressions, 5, |_| ("Regression", "bad")))
         @if !regressions.is_empty() {
-            p.lead { "If a change is intended, " code { "porchlight accept" } " records it in the baseline, or a waiver sets it aside." }
+            p.lead { (sentence(report.way_to_accept())) }
         }
         @if !comparison.unavailable.is_empty() {
-            h3 { "Unavailable, though the baseline had it" }
+            h3 { (report.unavailable_title()) }
             (gaps(&comparison.unavailable))
         } @else if is_unchanged {
-            p.lead { "No finding is new or gone since the baseline." }
+            p.lead { "No finding is new or gone since " (report.reference()) "." }
         }
         (list(&warnings, 0, |_| ("Warning", "warn")))
         (list(&waived, 0, |_| ("Waived", "quiet")))

@@ -72,7 +72,7 @@ fn sections(report: &Report<'_>) -> Vec<Section> {
         return Vec::new();
     }
     let first = match report.comparison {
-        Some(comparison) => ("changes", "Changes", Some(findings::changes(comparison))),
+        Some(comparison) => ("changes", "Changes", Some(findings::changes(report, comparison))),
         None => ("problems", "Problems", Some(findings::problems(report))),
     };
     let all = [

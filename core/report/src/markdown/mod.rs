@@ -42,8 +42,7 @@ pub(crate) fn render(report: &Report<'_>) -> String {
         out += &format!("**Left out for length:** {}. `--format json` has everything.\n\n", left_out.join(", "));
     }
     if report.comparison.is_some_and(|comparison| !comparison.regressions.is_empty()) {
-        out +=
-            "If a change is intended, `porchlight accept` records it in the baseline, or a waiver sets it aside.\n\n";
+        out += &format!("{}\n\n", report.way_to_accept());
     }
     out + &format!("<sub>Target {}. Checks: {}.</sub>\n", prose(&report.scope_line()), report.tally())
 }
@@ -60,7 +59,7 @@ fn sections(report: &Report<'_>) -> Vec<Section> {
                 .map(|gap| format!("- {}: {}\n", code(gap.place.as_str()), prose(&gap.cause.to_string())));
             vec![
                 open("Regressions", each(problems_of(&comparison.regressions), in_full)),
-                open("Unavailable, though the baseline had it", unavailable.collect()),
+                open(report.unavailable_title(), unavailable.collect()),
                 folded("Warnings, which do not fail the gate", each(problems_of(&comparison.warnings), in_full)),
                 folded("Waived", each(problems_of(&comparison.waived), in_brief)),
                 folded("Improvements", each(problems_of(&comparison.improvements), in_brief)),
