@@ -21,6 +21,8 @@ pub struct Summary<'a> {
     pub updated: Option<Date>,
     /// The `rel=next` link, as written.
     pub next: Option<String>,
+    /// The link to the page's own Markdown, as written.
+    pub markdown: Option<String>,
     /// The heading that names the page's subject.
     pub heading: Option<Element<'a>>,
     /// The region that holds the page's own text.
@@ -39,6 +41,7 @@ impl<'a> Summary<'a> {
             description: meta("description").or_else(|| meta("og:description")),
             updated: dates::declared(dom, &head),
             next: head.relations.iter().find(|relation| relation.is("next")).map(|next| next.href.clone()),
+            markdown: head.relations.iter().find(|link| link.is_markdown_version()).map(|link| link.href.clone()),
             heading: view::heading(dom, &head),
             region: if substance.has_main { Region::Main } else { Region::Body },
             is_app_shell: substance.is_app_shell(),

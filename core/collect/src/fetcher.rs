@@ -29,7 +29,7 @@ const HEADERS_TIMEOUT: Duration = Duration::from_secs(20);
 const BODY_TIMEOUT: Duration = Duration::from_secs(40);
 /// Enough of an error, a redirect or a link's target to recognise a wall.
 const GLANCE_BYTES: usize = 512 * 1024;
-const CACHE_BUSTER: &str = "porchlight=";
+pub const CACHE_BUSTER: &str = "porchlight=";
 
 #[derive(Debug)]
 pub(crate) struct Fetcher {

@@ -18,6 +18,7 @@ mod target;
 pub use browser::find_browser;
 pub use collector::{Collector, Options, Progress};
 pub use download::download;
+pub use fetcher::CACHE_BUSTER;
 pub use headers::{HeaderError, SecretHeaders};
 pub use journey::journey_secrets;
 pub use lookups::Lookups;

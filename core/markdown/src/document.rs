@@ -13,6 +13,8 @@ pub struct Markdown {
     pub url: Url,
     /// The day of the last change, if the page declares one.
     pub date: Option<Date>,
+    /// Where the page says that it has Markdown of its own.
+    pub advertised: Option<Url>,
     /// Set this when the site has an llms.txt, and the document points to it.
     pub llms_txt: Option<Url>,
 }

@@ -8,10 +8,10 @@ use porchlight_checks::markup::{Element, Lacking, has_class, states_money};
 use crate::code;
 
 #[rustfmt::skip]
-const MENU_WORDS: [&str; 22] = [
+const MENU_WORDS: [&str; 24] = [
     "nav", "navbar", "navigation", "menu", "mainmenu", "submenu", "megamenu", "topnav", "sidenav", "sidebar",
     "sphinxsidebar", "breadcrumb", "breadcrumbs", "header", "masthead", "topbar", "footer", "skip", "share", "sharing",
-    "social", "socials",
+    "social", "socials", "toc", "logo",
 ];
 const CONSENT_WORDS: [&str; 9] =
     ["cookie", "cookies", "consent", "gdpr", "onetrust", "cookiebot", "cookieconsent", "cookiebar", "didomi"];
@@ -41,7 +41,7 @@ impl Furniture {
         if is_consent_notice(element) {
             return self.inspect(element).is_some() && self.spare(element, Lacking::is_substantial);
         }
-        let is_furniture = if is_dialog(element) || is_decoration(element) {
+        let is_furniture = if is_dialog(element) || is_search_form(element) || is_decoration(element) {
             self.inspect(element).is_some()
         } else {
             may_be_menu(element) && self.is_menu(element)
@@ -94,7 +94,7 @@ fn is_widget(element: Element<'_>) -> bool {
                 "a" => element.has_word("class", "headerlink") && is_wordless(),
                 "button" => {
                     is_wordless()
-                        || matches!(text, "Copy" | "Copied" | "Copied!" | "Close")
+                        || matches!(text, "Copy" | "Copied" | "Copied!" | "Close" | "show" | "hide")
                         || has_class(element, &["copy", "clipboard", "close"])
                 }
                 // An icon font draws a word such as `expand_more` as a picture.
@@ -116,6 +116,13 @@ fn is_dialog(element: Element<'_>) -> bool {
     matches!(element.value_of("role"), "dialog" | "alertdialog" | "search" | "tooltip" | "menu" | "menubar")
         || element.name() == "search"
         || element.has_word("class", "modal")
+}
+
+fn is_search_form(element: Element<'_>) -> bool {
+    let is_search_box = |inner: Element<'_>| {
+        inner.name() == "input" && (inner.value_of("type") == "search" || matches!(inner.value_of("name"), "q" | "s"))
+    };
+    element.name() == "form" && element.text().len() < 200 && element.descendants().take(50).any(is_search_box)
 }
 
 /// A number that is hidden from screen readers is often a price in its visible form.

@@ -62,12 +62,19 @@ pub fn convert(html: &str, url: &Url) -> Result<Markdown, ConvertError> {
     if let Some(next) = summary.next.and_then(|next| links::next_page(&base, &next)) {
         plain.add_link_line("Next page", &next);
     }
+    // Where every section has a heading of the first level, none of them need be the page's.
+    let is_titled = match plain.top_headings() {
+        0 => false,
+        1 => true,
+        _ => title.as_ref().zip(heading).is_none_or(|(title, heading)| title.contains(heading)),
+    };
     Ok(Markdown {
-        body: render::markdown(&plain.finish(title.as_deref()))?,
+        body: render::markdown(&plain.finish(title.as_deref().filter(|_| !is_titled)))?,
         title,
         description: summary.description.as_deref().map(one_line),
         url: url.clone(),
         date: summary.updated,
+        advertised: summary.markdown.and_then(|href| links::absolute(&base, &href)),
         llms_txt: None,
     })
 }

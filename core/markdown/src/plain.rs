@@ -65,7 +65,7 @@ pub(crate) struct Plain {
     line: Option<&'static str>,
     tail: String,
     has_text: bool,
-    has_top_heading: bool,
+    top_headings: usize,
     link_has_text: bool,
 }
 
@@ -76,6 +76,10 @@ impl Plain {
 
     pub fn has_text(&self) -> bool {
         self.has_text
+    }
+
+    pub fn top_headings(&self) -> usize {
+        self.top_headings
     }
 
     /// The last words of the current line.
@@ -174,7 +178,7 @@ impl Plain {
             }
             if word.contains(|character| !is_invisible(character)) {
                 self.begin_inline();
-                let starts_line = self.tail.is_empty() && !self.is_one_line();
+                let starts_line = self.tail.is_empty() && !self.is_one_line() && self.written_marks.is_empty();
                 shield(&mut self.html, word, starts_line);
                 self.tail.push_str(&word[word.floor_char_boundary(word.len().saturating_sub(TAIL_BYTES))..]);
                 self.tail.drain(..self.tail.floor_char_boundary(self.tail.len().saturating_sub(TAIL_BYTES)));
@@ -234,11 +238,11 @@ impl Plain {
         self.marked_text(Mark::link(url), words);
     }
 
-    /// `title` becomes the first heading of a page that has none of the first level.
+    /// `title` becomes the first heading.
     pub fn finish(mut self, title: Option<&str>) -> String {
         self.end_line();
         let mut top = Self::default();
-        if let Some(title) = title.filter(|_| !self.has_top_heading) {
+        if let Some(title) = title {
             top.open("h1", None);
             top.text(title);
             top.close();
@@ -322,7 +326,7 @@ impl Plain {
         for container in &self.containers[self.opened..] {
             let start = container.start.map(|start| format!(" start={start}"));
             self.html.extend(["<", container.name, start.as_deref().unwrap_or(""), ">"]);
-            self.has_top_heading |= container.name == "h1";
+            self.top_headings += usize::from(container.name == "h1");
         }
         self.opened = self.containers.len();
     }

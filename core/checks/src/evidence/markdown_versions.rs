@@ -50,15 +50,13 @@ impl<'a> Page<'a> {
             search.asked = Some(answer);
         }
         let relations = self.evidence.relations_of(self.response);
-        let advertised = relations
-            .into_iter()
-            .find(|(relation, _)| relation.is("alternate") && relation.media_type.starts_with("text/markdown"));
+        let advertised = relations.into_iter().find(|(relation, _)| relation.is_markdown_version());
         search.twin_is_advertised = advertised.is_some();
         let addresses = match advertised {
             // A page may advertise its own address, meaning that it negotiates.
             Some((_, place)) if place == *self.place => Vec::new(),
             Some((_, place)) => vec![place],
-            None => usual_twins(self.place),
+            None => self.place.usual_twins(),
         };
         for place in addresses {
             match self.evidence.document(Ask::Twin(self.place.clone()), &place)? {
@@ -78,15 +76,19 @@ impl<'a> Page<'a> {
     }
 }
 
-/// The forms that llms.txt proposes, and those that documentation tools use.
-fn usual_twins(page: &Place) -> Vec<Place> {
-    let path = page.as_str();
-    let names = match (path.strip_suffix('/'), path.strip_suffix(".html")) {
-        _ if page.has_query() => Vec::new(),
-        (Some(""), _) => vec!["/index.md".to_owned(), "/index.html.md".to_owned()],
-        (Some(folder), _) => vec![format!("{folder}.md"), format!("{path}index.md"), format!("{path}index.html.md")],
-        (_, Some(stem)) => vec![format!("{stem}.md"), format!("{path}.md")],
-        _ => vec![format!("{path}.md"), format!("{path}/index.md")],
-    };
-    names.iter().map(|name| Place::path(name)).collect()
+impl Place {
+    /// Where a page's Markdown may be: the forms that llms.txt proposes, and those that documentation tools use.
+    pub fn usual_twins(&self) -> Vec<Place> {
+        let path = self.as_str();
+        let names = match (path.strip_suffix('/'), path.strip_suffix(".html")) {
+            _ if self.has_query() => Vec::new(),
+            (Some(""), _) => vec!["/index.md".to_owned(), "/index.html.md".to_owned()],
+            (Some(folder), _) => {
+                vec![format!("{folder}.md"), format!("{path}index.md"), format!("{path}index.html.md")]
+            }
+            (_, Some(stem)) => vec![format!("{stem}.md"), format!("{path}.md")],
+            _ => vec![format!("{path}.md"), format!("{path}/index.md")],
+        };
+        names.iter().map(|name| Place::path(name)).collect()
+    }
 }

@@ -17,6 +17,17 @@ impl Relation {
     pub fn is(&self, rel: &str) -> bool {
         self.rel.split_whitespace().any(|own| own == rel)
     }
+
+    pub fn is_markdown_version(&self) -> bool {
+        self.is("alternate") && self.media_type.starts_with("text/markdown")
+    }
+}
+
+impl Headers {
+    /// Where the `Link` header says that the response can be had as Markdown, as written.
+    pub fn markdown_link(&self) -> Option<String> {
+        parse(self).into_iter().find(Relation::is_markdown_version).map(|relation| relation.href)
+    }
 }
 
 /// The links that describe the response itself. One with an `anchor` describes something else, and is left out.

@@ -49,7 +49,7 @@ pub(super) fn notes(page: &Page<'_>, html: &HtmlDoc) -> Result<Vec<Note>, Gap> {
         return Ok(points.map(|point| Note::extra(point, false, "the page has no Markdown version")).into());
     }
     let mut relations = html.head.relations.iter();
-    let is_linked = relations.any(|link| link.is("alternate") && link.media_type.starts_with("text/markdown"));
+    let is_linked = relations.any(|link| link.is_markdown_version());
     let mut notes = vec![Note::extra(
         "alternate-link",
         is_linked && search.dead_twin.is_none(),

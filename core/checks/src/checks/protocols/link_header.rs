@@ -23,7 +23,7 @@ const USEFUL: [&str; 7] =
 const FOLLOWED: usize = 16;
 
 fn useful_relation(relation: &Relation) -> Option<&'static str> {
-    let is_markdown = relation.is("alternate") && relation.media_type.starts_with("text/markdown");
+    let is_markdown = relation.is_markdown_version();
     USEFUL.into_iter().find(|rel| relation.is(rel)).or(is_markdown.then_some("alternate"))
 }
 

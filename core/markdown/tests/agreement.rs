@@ -1,0 +1,77 @@
+//! The checks find nothing wrong with the Markdown of real pages.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use porchlight_checks::{
+    Ask, Assessment, Capture, Evidence, Headers, MaxPages, Render, Reply, Request, Scope, Settings, TargetKind, Wire,
+};
+use porchlight_markdown::{ConvertError, convert};
+use url::Url;
+
+fn capture(ask: &Ask, url: &Url, status: u16, media_type: &str, body: &[u8]) -> Capture {
+    let headers = Headers::new([("content-type", media_type.as_bytes())]);
+    Capture::new(
+        ask,
+        Wire { url: url.clone(), status, headers, body: body.to_vec().into(), redirects: vec![], cut: None },
+    )
+}
+
+/// The findings on a site of one page that come with its Markdown.
+fn findings(url: &Url, html: &str, markdown: &str) -> Vec<String> {
+    let mut settings = Settings::new(Scope::new(url, TargetKind::Loopback, None), jiff::Timestamp::UNIX_EPOCH);
+    (settings.max_pages, settings.render) = ("1".parse::<MaxPages>().unwrap(), Render::Off);
+    let mut evidence = Evidence::new(settings);
+    evidence.gather(|Request { place, ask }, scope| {
+        let (status, media_type, body) = match ask {
+            Ask::Twin(_) => (200, "text/markdown; charset=utf-8", markdown),
+            Ask::Page if place.as_str() == "/" => (200, "text/html; charset=utf-8", html),
+            _ => (404, "text/plain", ""),
+        };
+        Ok(Reply::Http(capture(ask, &scope.public_url(place), status, media_type, body.as_bytes())))
+    });
+    let assessment = Assessment::of(&evidence);
+    let about_markdown = assessment.findings().filter(|(check, finding)| match check.id {
+        "markdown-parity" => true,
+        "markdown-usable" => matches!(&*finding.code, "open-fence" | "relative-link" | "no-next-link"),
+        "facts-agree" => finding.message.contains("Markdown"),
+        _ => false,
+    });
+    about_markdown.map(|(_, finding)| format!("{}: {:?}", finding.message, finding.observed)).collect()
+}
+
+#[test]
+fn markdown_that_departs_from_its_page_would_be_noticed() {
+    let url = Url::parse("http://localhost/").unwrap();
+    let html =
+        "<title>Sencha</title><main><h1>Sencha</h1><p class=price>€14<sup>50</sup><p><button>Add to cart</button>";
+    let markdown = convert(html, &url).unwrap().document();
+    assert_eq!(findings(&url, html, &markdown), [""; 0]);
+    assert_eq!(findings(&url, html, &markdown.replace("14.50", "19.00")).len(), 1);
+}
+
+#[test]
+#[ignore = "needs the outside test data"]
+fn real_pages_agree_with_their_markdown() {
+    let beside = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    let data = std::env::var_os("PORCHLIGHT_TEST_DATA").map_or_else(beside, PathBuf::from).join("data/real");
+    let files = ["pages", "products"].into_iter().flat_map(|folder| data.join(folder).read_dir().unwrap());
+    let (url, mut wrong, mut converted) = (Url::parse("http://localhost/").unwrap(), Vec::new(), 0);
+    for file in files.map(|entry| entry.unwrap().path()) {
+        let mut bytes = std::fs::read(&file).unwrap();
+        if file.extension().is_some_and(|extension| extension == "gz") {
+            flate2::read::GzDecoder::new(&std::mem::take(&mut bytes)[..]).read_to_end(&mut bytes).unwrap();
+        }
+        let html = capture(&Ask::Page, &url, 200, "text/html", &bytes).html().unwrap();
+        let found = match convert(&html, &url) {
+            Ok(markdown) => {
+                converted += 1;
+                findings(&url, &html, &markdown.document())
+            }
+            Err(ConvertError::AppShell | ConvertError::Empty) => Vec::new(),
+            Err(error) => vec![error.to_string()],
+        };
+        wrong.extend(found.iter().map(|one| format!("{}: {one}", file.display())));
+    }
+    assert!(wrong.is_empty() && converted > 100, "{converted} converted\n{}", wrong.join("\n"));
+}
