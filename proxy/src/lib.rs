@@ -11,6 +11,7 @@ mod config;
 mod database;
 mod history;
 mod logging;
+mod markdown;
 mod monitor;
 mod observer;
 mod relay;

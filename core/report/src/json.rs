@@ -27,6 +27,22 @@ struct Report<'a> {
     checklist: Vec<crate::checklist::Item<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gate: Option<Gate<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proxy: Option<Proxy>,
+}
+
+/// What is the proxy's doing.
+#[derive(Serialize)]
+struct Proxy {
+    score_without: Option<f64>,
+    passes: Vec<Owed>,
+}
+
+#[derive(Serialize)]
+struct Owed {
+    check: &'static str,
+    outcome: Status,
+    outcome_without: Status,
 }
 
 #[derive(Serialize)]
@@ -174,8 +190,16 @@ pub(crate) fn render(report: &crate::Report<'_>) -> String {
             waived: changes(&comparison.waived),
             unavailable: comparison.unavailable.iter().map(gap).collect(),
         }),
+        proxy: report.without_proxy.map(|origin| Proxy {
+            score_without: origin.score.value.map(tenths),
+            passes: report.owed_to_proxy().map(owed).collect(),
+        }),
     };
     serde_json::to_string_pretty(&json).expect("every key is a string") + "\n"
+}
+
+fn owed((result, outcome_without): (&checks::CheckResult, Status)) -> Owed {
+    Owed { check: result.check.id, outcome: result.outcome.status, outcome_without }
 }
 
 fn thousandths(value: f64) -> f64 {

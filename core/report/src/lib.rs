@@ -18,7 +18,7 @@ mod terminal;
 
 use std::collections::BTreeMap;
 
-use porchlight_checks::{Assessment, Comparison, Place, Verdict};
+use porchlight_checks::{Assessment, CheckResult, Comparison, Place, Status, Verdict};
 
 pub use checklist::checklist_text;
 pub use format::Format;
@@ -44,6 +44,8 @@ pub struct Report<'a> {
     pub fallback_file: &'a str,
     /// Values to leave out, should the site have echoed them.
     pub secrets: &'a [String],
+    /// The same site without what the proxy adds to it.
+    pub without_proxy: Option<&'a Assessment>,
 }
 
 impl<'a> Report<'a> {
@@ -58,6 +60,7 @@ impl<'a> Report<'a> {
             built_files: None,
             fallback_file: "porchlight.toml",
             secrets: &[],
+            without_proxy: None,
         }
     }
 
@@ -69,6 +72,17 @@ impl<'a> Report<'a> {
             _ if self.missed_minimum().is_some() => Verdict::Regressed,
             _ => Verdict::Pass,
         }
+    }
+
+    /// The checks that do better than they would without the proxy, each with the outcome that it would have.
+    pub fn owed_to_proxy(&self) -> impl Iterator<Item = (&'a CheckResult, Status)> {
+        let unaided = self.without_proxy.into_iter().flat_map(|origin| &origin.results);
+        let pairs = self.assessment.results.iter().zip(unaided.map(|result| result.outcome.status));
+        pairs.filter(|(result, without)| match result.outcome.status {
+            Status::Pass => !matches!(without, Status::Pass | Status::Inconclusive),
+            Status::Partial => !matches!(without, Status::Pass | Status::Partial | Status::Inconclusive),
+            _ => false,
+        })
     }
 
     /// The score, as it is shown, and the minimum that it is below.

@@ -57,6 +57,13 @@ impl Metrics<'_> {
             "Visitors' requests that failed on the upstream's side.",
             route.upstream_errors.load(Relaxed),
         );
+        if let Some(markdown) = &route.markdown {
+            for (outcome, count) in markdown.outcomes() {
+                let help = "Requests for a page's Markdown, by what came of them.";
+                self.labelled("markdown_total", help, Some(("outcome", outcome)), count);
+            }
+            self.add("markdown_cache_bytes", "The size of the cache of converted pages.", markdown.cached_bytes());
+        }
         if let Some(log) = &route.access_log {
             self.add("access_log_dropped_total", "Lines that the access log could not take.", log.dropped());
         }

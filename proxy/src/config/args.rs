@@ -84,6 +84,9 @@ struct SiteArgs {
     /// A file for the access log, or - for standard output
     #[arg(long, value_name = "FILE")]
     access_log: Option<PathBuf>,
+    /// Serve pages as Markdown, by negotiation and at PAGE.md, where the site has none of its own
+    #[arg(long)]
+    markdown: bool,
     /// Where the site lives in production
     #[arg(long, value_name = "URL", value_parser = parse_origin)]
     public_origin: Option<Url>,
@@ -156,6 +159,7 @@ impl SiteArgs {
         set(&mut site.access_log, self.access_log);
         set(&mut site.probe_every, self.probe_every);
         set(&mut site.checks_file, self.checks);
+        site.markdown |= self.markdown;
         site.probe_public |= self.probe_public;
         site.read_checks_file()?;
         let checks = site.checks.get_or_insert_default();

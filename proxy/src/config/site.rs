@@ -29,6 +29,7 @@ pub struct Site {
     pub key: Option<PathBuf>,
     pub access_log: Option<PathBuf>,
     pub access_log_full: bool,
+    pub markdown: bool,
     pub(super) probe_every: Option<Time>,
     pub probe_public: bool,
     rotate: Option<usize>,
@@ -177,6 +178,10 @@ impl Site {
             (
                 self.certificate.is_some() && config.listen_tls.is_empty(),
                 "there is a certificate, but no listener for it\nhelp: add --listen-tls 0.0.0.0:443",
+            ),
+            (
+                self.markdown && !config.has_listener(),
+                "Markdown is served to visitors, but there is no listener\nhelp: add --listen, or leave out --markdown",
             ),
             (
                 self.checks.as_ref().is_some_and(|checks| checks.budget.is_some_and(Budget::is_strict)),

@@ -11,7 +11,7 @@ use porchlight_checks::{Assessment, Baseline, Comparison, Place, Verdict};
 use porchlight_report::{Format, Report};
 use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::Watch;
+use super::{Unaided, Watch};
 use crate::history::Journal;
 use crate::observer::Served;
 use crate::traffic::Traffic;
@@ -30,6 +30,7 @@ pub struct Board {
     pub latest: ArcSwapOption<Judgement>,
     /// The latest in which the site answered.
     pub latest_sound: ArcSwapOption<Judgement>,
+    pub unaided: ArcSwapOption<Unaided>,
     /// Why the monitor has no verdict, or no fresh one.
     pub hindrance: Mutex<Option<String>>,
     pub webhook_fault: Mutex<Option<String>>,
@@ -94,6 +95,7 @@ impl Board {
             traffic: Arc::new(Traffic::start(watch, commands.clone())?),
             latest: ArcSwapOption::empty(),
             latest_sound: ArcSwapOption::empty(),
+            unaided: ArcSwapOption::empty(),
             hindrance: Mutex::default(),
             webhook_fault: Mutex::default(),
             sightings: Mutex::default(),
@@ -118,7 +120,10 @@ impl Board {
             return self.traffic.bulletin().report.clone().filter(|_| self.journal.fault().is_none());
         }
         let latest = self.latest.load_full().filter(|_| lock(&self.hindrance).is_none())?;
-        Some(self.masked(&Format::Json.render(&Report::new(&self.label, &latest.assessment, Some(&latest.comparison)))))
+        let unaided = self.unaided.load_full();
+        let mut report = Report::new(&self.label, &latest.assessment, Some(&latest.comparison));
+        report.without_proxy = unaided.as_ref().map(|unaided| &unaided.assessment);
+        Some(self.masked(&Format::Json.render(&report)))
     }
 
     /// Of the site as it is, accepted or not.
@@ -136,6 +141,7 @@ impl Board {
     pub(super) fn stand_by(&self) {
         self.latest.store(None);
         self.latest_sound.store(None);
+        self.unaided.store(None);
         self.observer.watch([]);
     }
 

@@ -7,6 +7,7 @@ mod prober;
 mod suspicions;
 #[cfg(test)]
 mod tests;
+mod unaided;
 mod watcher;
 mod wording;
 
@@ -19,6 +20,7 @@ use porchlight_config::SiteConfig;
 use url::Url;
 
 pub(crate) use self::board::{Board, Command, Judgement, Sighting};
+pub(crate) use self::unaided::Unaided;
 use self::watcher::Watcher;
 use crate::{Observer, alerts};
 
@@ -43,6 +45,8 @@ pub struct Watch {
     pub webhook: Option<Url>,
     /// How people are told of `target`.
     pub(crate) address: Option<Url>,
+    /// Where the site is served without what the proxy adds to it.
+    pub(crate) unaided: Option<Url>,
     /// Takes the place of `state` among replicas.
     pub(crate) database: Option<crate::database::Address>,
 }
@@ -60,6 +64,7 @@ impl Watch {
             retention: Duration::from_hours(90 * 24),
             webhook: None,
             address: None,
+            unaided: None,
             database: None,
         }
     }

@@ -10,8 +10,9 @@ use porchlight_checks::{
     Settings, TargetKind, is_loopback,
 };
 use porchlight_collect::{Collector, Options};
+use url::Url;
 
-use super::{Board, Judgement, Watch};
+use super::{Board, Judgement, Unaided, Watch};
 use crate::lock;
 
 /// Newly listed pages that one scan examines besides its rotation.
@@ -46,7 +47,11 @@ impl Prober {
     }
 
     fn settings(&self, accepted: Option<&Baseline>) -> Settings {
-        let Watch { target, checks, .. } = &self.watch;
+        self.settings_for(&self.watch.target, accepted)
+    }
+
+    fn settings_for(&self, target: &Url, accepted: Option<&Baseline>) -> Settings {
+        let checks = &self.watch.checks;
         let kind = if is_loopback(target) { TargetKind::Loopback } else { TargetKind::Remote };
         // A site that begins to name another address must not be believed.
         let mut settings =
@@ -110,6 +115,20 @@ impl Prober {
         }
         self.keep(evidence, &round.judgement, None);
         Ok(round)
+    }
+
+    /// Examines the pages of the last scan without the proxy's additions. `None` if there are none, or it cannot tell.
+    pub async fn scan_unaided(&self, aided: &Assessment, accepted: Option<&Baseline>) -> Option<Unaided> {
+        let mut settings = self.settings_for(self.watch.unaided.as_ref()?, accepted);
+        // The owner's journeys may do things, and are not taken twice.
+        settings.profile = Some(aided.profile);
+        settings.journeys.clear();
+        let mut evidence = Evidence::new(settings);
+        evidence.examine_too(&aided.pages.iter().map(|page| page.place.clone()).collect());
+        self.collector(evidence.settings()).collect(&mut evidence).await;
+        let assessment = Assessment::of(&evidence);
+        self.board.counters.probe_requests.fetch_add(assessment.usage.requests, Relaxed);
+        assessment.obstacle.is_none().then(|| Unaided::new(assessment, aided))
     }
 
     /// Fetches these places again, and judges the site by them and the rest of the last scan.

@@ -50,6 +50,8 @@ pub struct Watcher {
     pause: Duration,
     /// Rounds in a row in which the site stopped answering.
     interruptions: u32,
+    /// A person has asked for the next scan.
+    is_scan_ordered: bool,
 }
 
 enum Step {
@@ -72,6 +74,7 @@ impl Watcher {
             next_recheck: None,
             pause: FIRST_PAUSE,
             interruptions: 0,
+            is_scan_ordered: false,
             watch,
             board,
         }
@@ -121,7 +124,7 @@ impl Watcher {
                 self.next_recheck = None;
                 self.look_at(&places.take(RECHECKED_PLACES).cloned().collect()).await;
             }
-            Step::Obey(Command::Scan) => self.next_scan = Instant::now(),
+            Step::Obey(Command::Scan) => (self.next_scan, self.is_scan_ordered) = (Instant::now(), true),
             Step::Obey(Command::Accept(id, answer)) => drop(answer.send(self.accept(id).await)),
         }
     }
@@ -161,9 +164,23 @@ impl Watcher {
         self.suspicions.start_afresh();
         self.last_scan = Instant::now();
         (self.next_scan, self.next_recheck) = (self.last_scan + self.watch.probe_every, None);
+        // The first report already says what is the proxy's doing. Later, no alert waits for that.
+        if let Some(round) = round.as_ref().ok().filter(|_| self.board.latest_sound.load().is_none()) {
+            self.credit_the_proxy(&round.judgement, round.accepted.as_ref()).await;
+        }
         self.conclude(round).await;
+        if let Some(latest) = self.board.latest.load_full() {
+            self.credit_the_proxy(&latest, self.accepted().as_deref()).await;
+        }
         self.board.counters.last_scan.store(Timestamp::now().as_second().unsigned_abs(), Relaxed);
         self.board.counters.scans.fetch_add(1, Relaxed);
+    }
+
+    async fn credit_the_proxy(&mut self, Judgement { assessment, .. }: &Judgement, accepted: Option<&Baseline>) {
+        let holds = self.board.unaided.load().as_ref().is_some_and(|known| known.still_holds_beside(assessment));
+        if assessment.obstacle.is_none() && (std::mem::take(&mut self.is_scan_ordered) || !holds) {
+            self.board.unaided.store(self.prober.scan_unaided(assessment, accepted).await.map(Arc::new));
+        }
     }
 
     async fn look_at(&mut self, places: &BTreeSet<Place>) {

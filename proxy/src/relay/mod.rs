@@ -17,6 +17,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use http::header::{ACCEPT, COOKIE, HOST};
 use http::{HeaderName, HeaderValue};
+use pingora::connectors::http::Connector;
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::modules::http::HttpModules;
 use pingora::proxy::{FailToProxy, ProxyHttp, Session};
@@ -29,6 +30,7 @@ use self::hosts::Hosts;
 pub use self::tls::Certificates;
 use self::upstreams::{Server, Upstreams};
 use crate::config::{Config, Timeouts};
+use crate::markdown::Markdown;
 use crate::traffic::Traffic;
 use crate::{Observation, Observer};
 
@@ -44,6 +46,7 @@ pub struct Route {
     pub traffic: OnceLock<Arc<Traffic>>,
     pub probe_mark: OnceLock<String>,
     pub access_log: Option<AccessLog>,
+    pub markdown: Option<Markdown>,
     /// By the first digit of the status, less one.
     pub responses: [AtomicU64; 5],
     pub upstream_errors: AtomicU64,
@@ -61,6 +64,8 @@ pub struct Relay {
     timeouts: Timeouts,
     /// It serves the private listener of one site's probes.
     is_for_probes: bool,
+    /// For the requests that Markdown takes. Without one, the site is served as the origin has it.
+    markdown_connector: Option<Connector>,
 }
 
 #[derive(Default)]
@@ -89,6 +94,7 @@ impl Route {
                 traffic: OnceLock::new(),
                 probe_mark: OnceLock::new(),
                 access_log: site.access_log.clone().map(|path| AccessLog::start(path, site.access_log_full)),
+                markdown: site.markdown.then(|| Markdown::new(site)),
                 responses: Default::default(),
                 upstream_errors: AtomicU64::new(0),
                 upstream_host: site.upstream_host.as_ref().and_then(|host| host.parse().ok()),
@@ -113,17 +119,35 @@ impl Route {
 impl Relay {
     pub fn for_visitors(config: &Config, routes: Arc<[Route]>) -> Self {
         let trusted = Trusted(config.trusted_proxies.iter().map(|network| network.0).collect());
-        Self { routes, hosts: Hosts::of(&config.sites), trusted, timeouts: config.timeouts, is_for_probes: false }
+        let markdown_connector = routes.iter().any(|route| route.markdown.is_some()).then(|| Connector::new(None));
+        Self {
+            routes,
+            hosts: Hosts::of(&config.sites),
+            trusted,
+            timeouts: config.timeouts,
+            is_for_probes: false,
+            markdown_connector,
+        }
     }
 
     pub fn for_probes(config: &Config, routes: Arc<[Route]>, site: usize) -> Self {
         Self {
+            markdown_connector: routes[site].markdown.as_ref().map(|_| Connector::new(None)),
             routes,
             hosts: Hosts::only(site),
             trusted: Trusted(Vec::new()),
             timeouts: config.timeouts,
             is_for_probes: true,
         }
+    }
+
+    pub fn without_additions(self) -> Self {
+        Self { markdown_connector: None, ..self }
+    }
+
+    fn markdown(&self, visit: &Visit) -> Option<(&Markdown, &Connector)> {
+        let connector = self.markdown_connector.as_ref()?;
+        Some((self.route(visit)?.markdown.as_ref()?, connector))
     }
 
     fn route(&self, visit: &Visit) -> Option<&Route> {
@@ -172,6 +196,10 @@ impl ProxyHttp for Relay {
         session.set_write_timeout(Some(patience));
         session.set_read_timeout(Some(if is_upgrade { self.timeouts.stream.0 } else { patience }));
         session.set_pipelining_enabled(true);
+        if let Some((markdown, connector)) = self.markdown(visit).filter(|(markdown, _)| markdown.takes(session)) {
+            // Boxed, or every request would carry the room that this one needs.
+            return Box::pin(markdown.answer(self, connector, session, visit)).await.map(|()| true);
+        }
         Ok(false)
     }
 
@@ -239,6 +267,9 @@ impl ProxyHttp for Relay {
     ) -> Result<()> {
         if response.headers.contains_key(KEEP_ALIVE) {
             response.remove_header(&KEEP_ALIVE);
+        }
+        if let Some((markdown, _)) = self.markdown(visit) {
+            markdown.announce(session.req_header(), response)?;
         }
         visit.answered = matches!(response.status.as_u16(), 429 | 503).then(Instant::now);
         self.observe(session.req_header(), response, visit);

@@ -83,6 +83,7 @@ async fn run(config: &Config, routes: Arc<[Route]>, certificates: Arc<Certificat
 
     let (stop, stopping) = watch::channel(false);
     tend_upstreams(config, &routes).await;
+    open_unaided_listeners(config, &routes, &stopping)?;
     let monitors = if config.observes() { start_monitors(config, &routes, &stopping)? } else { Vec::new() };
     let mut drained = serve_visitors(config, &routes, for_visitors, stopping.clone())?;
     let counting: Vec<_> = routes.iter().filter_map(|route| route.traffic.get().cloned()).collect();
@@ -126,6 +127,23 @@ async fn tend_upstreams(config: &Config, routes: &[Route]) {
     }
 }
 
+/// Where the proxy adds to a site, it also needs to see the site without its additions.
+fn open_unaided_listeners(
+    config: &Config,
+    routes: &Arc<[Route]>,
+    stopping: &watch::Receiver<bool>,
+) -> Result<(), Failure> {
+    for (index, (site, route)) in config.sites.iter().zip(routes.iter()).enumerate() {
+        let Some(markdown) = &route.markdown else { continue };
+        let socket = sockets::bind((Ipv4Addr::LOCALHOST, 0).into())?;
+        let watch = site.watch(config, Some(socket.local_addr()?))?;
+        let relay = Relay::for_probes(config, routes.clone(), index).without_additions();
+        tokio::spawn(front::serve(config, relay, 1, vec![(socket, None)], stopping.clone())?);
+        markdown.start(&watch);
+    }
+    Ok(())
+}
+
 /// A site's probes take the visitors' path from a listener of their own, so that no visitor can pass for one.
 fn start_monitors(
     config: &Config,
@@ -143,6 +161,7 @@ fn start_monitors(
         if let Some(socket) = socket {
             let relay = Relay::for_probes(config, routes.clone(), index);
             tokio::spawn(front::serve(config, relay, 1, vec![(socket, None)], stopping.clone())?);
+            watch.unaided = route.markdown.as_ref().and_then(|markdown| markdown.unaided.get().cloned());
         } else if config.has_listener() {
             let mark = route.probe_mark.get_or_init(|| format!("{:016x}", RandomState::new().hash_one(index)));
             watch.checks.headers.push(format!("{PROBE_MARK}: {mark}"));

@@ -6,6 +6,7 @@ mod browser;
 #[path = "../../src/cluster.rs"]
 mod cluster;
 mod faults;
+mod markdown;
 mod process;
 mod replicas;
 mod support;

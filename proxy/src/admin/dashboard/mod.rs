@@ -1,5 +1,6 @@
 //! The dashboard: one page without scripts or outside assets. Each section is a function of the same view.
 
+mod credit;
 mod incidents;
 mod pages;
 mod score;
@@ -87,6 +88,9 @@ fn sections(board: &Board, route: &Route) -> Markup {
         (state::state(&view, route))
         @for (id, title, section) in SECTIONS {
             section id=(id) { h2 { (title) } (section(&view)) }
+        }
+        @if route.markdown.is_some() {
+            section id="proxy" { h2 { "The proxy's doing" } (credit::credit(&view)) }
         }
     }
 }

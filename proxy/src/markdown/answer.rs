@@ -1,0 +1,236 @@
+//! One request for Markdown: what the origin has of its own, or else its page converted, or else its page as it is.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_LOCATION, CONTENT_TYPE, HOST, LINK, LOCATION};
+use pingora::Result;
+use pingora::proxy::ProxyHttp;
+use porchlight_checks::Place;
+use url::{Position, Url};
+
+use super::cache::Key;
+use super::conversion::{Converted, Job, Refusal, Room};
+use super::origin::{Asking, Origin, Response};
+use super::{Markdown, Outcome, accept, headers, twins};
+use crate::lock;
+
+/// How long it is believed that the site has an llms.txt, or has none.
+const LLMS_TXT_KNOWN_FOR: Duration = Duration::from_secs(60);
+
+pub struct Answer<'a, P: ProxyHttp> {
+    markdown: &'a Markdown,
+    origin: Origin<'a, P>,
+    path: String,
+    /// With its question mark, or empty.
+    query: String,
+    room: Room,
+}
+
+impl<'a, P: ProxyHttp<CTX: Send + Sync> + Sync> Answer<'a, P> {
+    pub async fn give(markdown: &'a Markdown, origin: Origin<'a, P>) -> Result<()> {
+        let uri = &origin.session.req_header().uri;
+        let (path, query) = (uri.path().to_owned(), uri.query().map(|query| format!("?{query}")).unwrap_or_default());
+        let mut answer = Self { markdown, origin, path, query, room: Room::default() };
+        let response = answer.choose().await?;
+        answer.origin.send(response).await
+    }
+
+    async fn choose(&mut self) -> Result<Response> {
+        let path = self.path.clone();
+        let mut first = self.origin.get(&format!("{path}{}", self.query), Asking::Same).await?;
+        if self.lacks_file(&first)
+            && let Some(found) = self.behind_twin().await?
+        {
+            first.discard(self.origin.connector).await;
+            return Ok(found);
+        }
+        if !accept::prefers_markdown(&self.origin.session.req_header().headers) {
+            return Ok(first);
+        }
+        if is_convertible(&first) {
+            first = self.represent(first, &path).await?;
+        } else if headers::is_markdown(&first.head.headers) {
+            self.markdown.count(Outcome::Origin);
+        }
+        if headers::is_markdown(&first.head.headers) && !path.ends_with(".md") {
+            headers::vary_on_accept(&mut first.head)?;
+        }
+        Ok(first)
+    }
+
+    /// Hosts say so in many ways: object stores with 403, applications with their own page or a redirect.
+    fn lacks_file(&self, response: &Response) -> bool {
+        match response.status() {
+            200 => headers::is_html(&response.head.headers),
+            403 | 404 | 406 | 410 => true,
+            _ => self.redirect(response, &self.path).is_some_and(|to| !to.path().ends_with(".md")),
+        }
+    }
+
+    /// The answer for the page that a `.md` address stands for, if there is one.
+    async fn behind_twin(&mut self) -> Result<Option<Response>> {
+        let (pages, mut telling) = (twins::pages_of(&self.path), None);
+        for page in &pages {
+            let mut response = self.origin.get(&format!("{page}{}", self.query), Asking::Page).await?;
+            if response.status() == 200 && headers::is_markdown(&response.head.headers) {
+                self.markdown.count(Outcome::Origin);
+            } else if is_convertible(&response) {
+                response = self.represent(response, page).await?;
+            } else {
+                let to = self.redirect(&response, page);
+                let has_moved = to.as_ref().is_some_and(|to| pages.iter().all(|page| page != to.path()));
+                if telling.is_none() && (has_moved || matches!(response.status(), 401 | 429 | 500..)) {
+                    telling = Some(self.towards_twin(response, to, page)?);
+                } else {
+                    response.discard(self.origin.connector).await;
+                }
+                continue;
+            }
+            self.keep_private(&mut response)?;
+            if let Some(url) = self.address(page).filter(|_| !response.head.headers.contains_key(LINK)) {
+                response.head.insert_header(LINK, format!("<{url}>; rel=\"canonical\""))?;
+            }
+            return Ok(Some(response));
+        }
+        Ok(telling)
+    }
+
+    /// A page that has moved within the site takes its twin along.
+    fn towards_twin(&self, mut response: Response, to: Option<Url>, from: &str) -> Result<Response> {
+        let is_on_site = |to: &Url| self.address(from).is_some_and(|from| from.host() == to.host());
+        if let Some(mut to) = to.filter(|to| is_on_site(to) && to.query().is_none() && !to.path().ends_with(".md")) {
+            to.set_path(&format!("{}{}", to.path(), twins::ending_for(to.path())));
+            let was_whole = response.head.headers.get(LOCATION).is_some_and(|to| to.as_bytes().starts_with(b"http"));
+            let is_whole = was_whole || to.path().starts_with("//");
+            response.head.insert_header(LOCATION, if is_whole { to.as_str() } else { &to[Position::BeforePath..] })?;
+        }
+        Ok(response)
+    }
+
+    fn redirect(&self, response: &Response, from: &str) -> Option<Url> {
+        let location = response.head.headers.get(LOCATION).filter(|_| response.head.status.is_redirection())?;
+        self.address(from)?.join(location.to_str().ok()?).ok()
+    }
+
+    /// A CDN's rule for the page does not cover its twin, and some keep any file that does not forbid it.
+    fn keep_private(&self, response: &mut Response) -> Result<()> {
+        let (request, head) = (self.origin.session.req_header(), &mut response.head);
+        if headers::is_private(&request.headers, &head.headers) && !head.headers.contains_key(CACHE_CONTROL) {
+            head.insert_header(CACHE_CONTROL, "private")?;
+        }
+        Ok(())
+    }
+
+    /// The public address of a page, without the parameters that only count visits or get past caches.
+    fn address(&self, path: &str) -> Option<Url> {
+        let request = self.origin.session.req_header();
+        let mut url = self.markdown.public_origin.clone().or_else(|| {
+            let host =
+                request.uri.authority().map(|own| own.as_str()).or_else(|| request.headers.get(HOST)?.to_str().ok())?;
+            let scheme = if self.origin.is_https { "https" } else { "http" };
+            Url::parse(&format!("{scheme}://{host}")).ok()
+        })?;
+        let is_content =
+            |pair: &&str| !["utm_", porchlight_collect::CACHE_BUSTER].iter().any(|own| pair.starts_with(own));
+        let query: Vec<&str> = self.query.trim_start_matches('?').split_terminator('&').filter(is_content).collect();
+        url.set_path(path);
+        url.set_query(Some(query.join("&")).filter(|query| !query.is_empty()).as_deref());
+        Some(url)
+    }
+
+    /// `page` is a 200 with HTML.
+    async fn represent(&mut self, mut page: Response, path: &str) -> Result<Response> {
+        let Some(url) = self.address(path) else { return Ok(page) };
+        let job = Job { llms_txt: self.llms_txt(&url).await, url: url.clone() };
+        let key = job.read(&mut page, self.origin.connector, &mut self.room).await;
+        // A query may hold a secret.
+        let is_public = !headers::is_private(&self.origin.session.req_header().headers, &page.head.headers)
+            && url.query().is_none();
+        let converted = match key {
+            Ok(key) => self.convert(job, &page, Some(key).filter(|_| is_public)).await,
+            Err(refusal) => Err(refusal),
+        };
+        let (key, cache) = (key.ok().filter(|_| is_public), &self.markdown.cache);
+        if !key.is_some_and(|key| lock(cache).is_twinless(&key)) {
+            let advertised = converted.as_ref().ok().and_then(|(converted, _)| converted.advertised.clone());
+            if let Some(own) = self.own_twin(&page, &url, advertised).await? {
+                self.markdown.count(Outcome::Origin);
+                return Ok(own);
+            }
+            key.iter().for_each(|key| lock(cache).note_twinless(key));
+        }
+        match converted
+            .and_then(|(converted, how)| self.room.take(converted.markdown.body.len()).map(|()| (converted, how)))
+        {
+            Ok((converted, how)) => {
+                self.markdown.count(how);
+                converted.markdown.label(&mut page.head, headers::MARKDOWN)?;
+                page.start = Bytes::clone(&converted.markdown.body);
+            }
+            Err(refusal) => self.markdown.count(Outcome::Refused(refusal)),
+        }
+        Ok(page)
+    }
+
+    /// Without a `key`, the cache is neither read nor written.
+    async fn convert(&self, job: Job, page: &Response, key: Option<Key>) -> Result<(Arc<Converted>, Outcome), Refusal> {
+        let (mut how, cache) = (Outcome::Converted, self.markdown.cache.clone());
+        let mut known = || lock(&self.markdown.cache).get(&key?).inspect(|_| how = Outcome::Cached);
+        let keep = move |converted| key.into_iter().zip([converted]).for_each(|(key, one)| lock(&cache).put(key, one));
+        let converted = match known() {
+            Some(converted) => converted,
+            None => job.convert(page, known, keep).await?,
+        };
+        Ok((converted.ok_or(Refusal::Unconvertible)?, how))
+    }
+
+    /// The origin's Markdown file for a page: where the page says, or else at the usual addresses.
+    async fn own_twin(&mut self, page: &Response, url: &Url, in_markup: Option<Url>) -> Result<Option<Response>> {
+        let in_header = headers::of(&page.head).markdown_link().and_then(|href| url.join(&href).ok());
+        let advertised = in_header.or(in_markup).filter(|twin| twin.host() == url.host() && twin != url);
+        let addresses = match advertised {
+            Some(twin) => vec![Place::path(&twin[Position::BeforePath..Position::AfterQuery])],
+            None => Place::path(&url[Position::BeforePath..Position::AfterQuery]).usual_twins(),
+        };
+        let tried = self.path.clone();
+        for address in addresses.iter().map(Place::as_str).filter(|address| *address != tried) {
+            let Ok(mut twin) = self.origin.get(address, Asking::Page).await else { continue };
+            let own = &twin.head.headers;
+            let is_empty = own.get(CONTENT_LENGTH).is_some_and(|length| length == "0");
+            if twin.status() == 200 && !is_empty && (headers::is_markdown(own) || headers::is_unlabelled(own)) {
+                if !headers::is_markdown(own) {
+                    twin.head.insert_header(CONTENT_TYPE, headers::MARKDOWN)?;
+                }
+                twin.head.insert_header(CONTENT_LOCATION, address)?;
+                return Ok(Some(twin));
+            }
+            twin.discard(self.origin.connector).await;
+        }
+        Ok(None)
+    }
+
+    /// The site's llms.txt, if it has one.
+    async fn llms_txt(&mut self, page: &Url) -> Option<Url> {
+        let stated = self.markdown.public_origin.as_ref();
+        let url = stated.map_or_else(|| page.join("/llms.txt"), |origin| origin.join("llms.txt")).ok()?;
+        let known = lock(&self.markdown.llms_txt).clone();
+        let exists = match known.filter(|(own, _, at)| *own == url && at.elapsed() < LLMS_TXT_KNOWN_FOR) {
+            Some((_, exists, _)) => exists,
+            None => {
+                let response = self.origin.get(url.path(), Asking::Anonymously).await.ok()?;
+                let exists = response.status() == 200 && !headers::is_html(&response.head.headers);
+                response.discard(self.origin.connector).await;
+                *lock(&self.markdown.llms_txt) = Some((url.clone(), exists, Instant::now()));
+                exists
+            }
+        };
+        exists.then_some(url)
+    }
+}
+
+fn is_convertible(response: &Response) -> bool {
+    let own = &response.head.headers;
+    response.status() == 200 && headers::is_html(own) && !headers::forbids_transforming(own)
+}

@@ -1,0 +1,147 @@
+//! Markdown for a site that has none: by negotiation, and at each page's `.md` addresses.
+//!
+//! The relay asks [`Markdown::takes`] of each request and calls [`Markdown::announce`] on each response. Only what is
+//! taken leaves the usual path.
+
+mod accept;
+mod answer;
+mod cache;
+mod conversion;
+mod headers;
+mod origin;
+mod twins;
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use http::Method;
+use http::header::{ACCEPT, CONTENT_TYPE, IF_MATCH, IF_UNMODIFIED_SINCE, RANGE};
+use pingora::Result;
+use pingora::connectors::http::Connector;
+use pingora::http::{RequestHeader, ResponseHeader};
+use pingora::proxy::{ProxyHttp, Session};
+use url::Url;
+
+use self::answer::Answer;
+use self::cache::Cache;
+use self::conversion::Refusal;
+use self::origin::Origin;
+use crate::config::Site;
+use crate::{Watch, lock};
+
+/// What came of a request for a page's Markdown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Converted,
+    Cached,
+    /// The origin has Markdown of its own.
+    Origin,
+    Refused(Refusal),
+}
+
+const OUTCOMES: [(Outcome, &str); 7] = [
+    (Outcome::Converted, "converted"),
+    (Outcome::Cached, "cached"),
+    (Outcome::Origin, "origin"),
+    (Outcome::Refused(Refusal::TooLarge), "too_large"),
+    (Outcome::Refused(Refusal::Incomplete), "incomplete"),
+    (Outcome::Refused(Refusal::Busy), "busy"),
+    (Outcome::Refused(Refusal::Unconvertible), "unconvertible"),
+];
+
+/// One site's.
+pub struct Markdown {
+    /// A private listener that serves the site without the proxy's additions.
+    pub unaided: OnceLock<Url>,
+    public_origin: Option<Url>,
+    cache: Arc<Mutex<Cache>>,
+    /// An address, whether there is an llms.txt, and when that was learnt.
+    llms_txt: Mutex<Option<(Url, bool, Instant)>>,
+    outcomes: [AtomicU64; OUTCOMES.len()],
+}
+
+impl Markdown {
+    pub fn new(site: &Site) -> Self {
+        Self {
+            unaided: OnceLock::new(),
+            public_origin: site.public_origin(),
+            cache: Arc::new(Mutex::new(Cache::new())),
+            llms_txt: Mutex::default(),
+            outcomes: Default::default(),
+        }
+    }
+
+    /// `unaided` is the site at its private listener.
+    pub fn start(&self, unaided: &Watch) {
+        self.unaided.get_or_init(|| unaided.target.clone());
+    }
+
+    /// Whether the request is for Markdown. If so, [`Self::answer`] must answer it.
+    pub fn takes(&self, session: &mut Session) -> bool {
+        let request = session.req_header();
+        let negotiates = || {
+            accept::prefers_markdown(&request.headers)
+                && !headers::forbids_transforming(&request.headers)
+                && ![RANGE, IF_MATCH, IF_UNMODIFIED_SINCE].iter().any(|name| request.headers.contains_key(name))
+        };
+        (request.uri.path().ends_with(".md") || negotiates())
+            && matches!(request.method, Method::GET | Method::HEAD)
+            && request.uri.path().starts_with('/')
+            && str::from_utf8(request.raw_path()).is_ok()
+            && !session.is_upgrade_req()
+            && session.is_body_empty()
+    }
+
+    pub async fn answer<P: ProxyHttp<CTX: Send + Sync> + Sync>(
+        &self,
+        relay: &P,
+        connector: &Connector,
+        session: &mut Session,
+        visit: &mut P::CTX,
+    ) -> Result<()> {
+        Answer::give(self, Origin { relay, visit, session, connector, is_https: false }).await
+    }
+
+    /// Tells caches that a page has two variants, and agents where the other one is.
+    pub fn announce(&self, request: &RequestHeader, response: &mut ResponseHeader) -> Result<()> {
+        let is_page = match response.status.as_u16() {
+            200 | 206 => headers::is_html(&response.headers),
+            // A cache replaces the `Vary` that it has with this one.
+            304 if response.headers.contains_key(CONTENT_TYPE) => headers::is_html(&response.headers),
+            304 => may_be_for_a_page(request),
+            _ => false,
+        };
+        if !is_page || !matches!(request.method, Method::GET | Method::HEAD) {
+            return Ok(());
+        }
+        if headers::forbids_transforming(&response.headers) {
+            return Ok(());
+        }
+        headers::vary_on_accept(response)?;
+        if response.status == 200 && request.uri.query().is_none() {
+            headers::link_to_twin(response, request.uri.path())?;
+        }
+        Ok(())
+    }
+
+    fn count(&self, outcome: Outcome) {
+        let counters = OUTCOMES.iter().zip(&self.outcomes).filter(|((own, _), _)| *own == outcome);
+        counters.for_each(|(_, counter)| _ = counter.fetch_add(1, Relaxed));
+    }
+
+    pub fn outcomes(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        OUTCOMES.iter().zip(&self.outcomes).map(|((_, name), counter)| (*name, counter.load(Relaxed)))
+    }
+
+    pub fn cached_bytes(&self) -> usize {
+        lock(&self.cache).bytes()
+    }
+}
+
+fn may_be_for_a_page(request: &RequestHeader) -> bool {
+    let name = request.uri.path().rsplit('/').next().unwrap_or("");
+    name.rsplit_once('.').is_none_or(|(_, extension)| matches!(extension, "html" | "htm" | "php"))
+        || request.headers.get(ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"))
+}
