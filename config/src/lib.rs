@@ -2,6 +2,7 @@
 
 mod checklist;
 mod file;
+mod fix;
 mod journey;
 pub mod recipes;
 mod search;
@@ -10,6 +11,7 @@ mod values;
 
 pub use checklist::ChecklistConfig;
 pub use file::{ConfigError, nearest, parse, read_text};
+pub use fix::{Api, FixConfig, Host, Security};
 pub use search::SearchConfig;
 pub use site::SiteConfig;
 pub use values::{parse_duration, parse_origin};

@@ -91,6 +91,8 @@ pub struct SiteConfig {
     pub search: Option<crate::SearchConfig>,
     /// What the checklist cannot learn from the site.
     pub checklist: crate::ChecklistConfig,
+    /// What `porchlight fix` cannot learn from the site. A named target's table replaces the shared one.
+    pub fix: Option<crate::FixConfig>,
     /// The sites of a monorepo, by name. Each takes the keys above, and inherits those that it does not set.
     #[serde(deserialize_with = "named_targets")]
     pub targets: BTreeMap<String, SiteConfig>,
@@ -163,6 +165,7 @@ impl SiteConfig {
             journeys: own.journeys,
             search: own.search.or(shared.search),
             checklist: own.checklist.over(shared.checklist),
+            fix: own.fix.or(shared.fix),
             targets: BTreeMap::new(),
         })
     }

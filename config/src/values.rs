@@ -52,6 +52,8 @@ macro_rules! checked_string {
     };
 }
 
+pub(crate) use checked_string;
+
 checked_string!(Time(Duration), parse_duration);
 checked_string!(Origin(Url), parse_origin);
 checked_string!(CheckId(String), check_id);
@@ -101,7 +103,7 @@ fn reason(text: &str) -> Result<String, String> {
 }
 
 /// Encoded as a link to the page would be.
-fn pin(path: &str) -> Result<String, String> {
+pub(crate) fn pin(path: &str) -> Result<String, String> {
     let url = Url::parse("http://site")
         .and_then(|site| site.join(path))
         .ok()

@@ -62,6 +62,8 @@ pub enum Command {
         #[arg(long = "check", value_name = "ID", value_parser = check)]
         checks: Vec<&'static Check>,
     },
+    /// Generate the files that a site lacks, and list what is left to do
+    Fix(crate::commands::fix::FixArgs),
     /// Count the AI agents in access logs: who came, whether they were genuine, and what they got
     Logs(crate::commands::logs::LogsArgs),
     /// Scan a list of hosts, and rank them

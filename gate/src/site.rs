@@ -21,7 +21,7 @@ pub struct Site {
     /// The target as the user would name it, without anything secret.
     pub label: String,
     pub settings: Settings,
-    options: Options,
+    pub options: Options,
     saved: Option<SavedEvidence>,
     recording: Option<Arc<EvidenceFile>>,
     _served: Option<OpenTarget>,

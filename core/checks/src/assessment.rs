@@ -100,6 +100,13 @@ impl Assessment {
         }
     }
 
+    /// Whether the config turns the check off, or has a waiver in force for this finding.
+    pub fn sets_aside(&self, check: &Check, finding: &Finding) -> bool {
+        let mut in_force =
+            self.rules.waivers.iter().filter(|waiver| waiver.until.is_none_or(|until| until >= self.survey.today));
+        self.rules.level(check) == crate::Level::Off || in_force.any(|waiver| waiver.covers(check, finding))
+    }
+
     pub fn findings(&self) -> impl Iterator<Item = (&'static Check, &Finding)> {
         self.results.iter().flat_map(|result| result.outcome.findings.iter().map(|finding| (result.check, finding)))
     }

@@ -61,7 +61,7 @@ impl TryFrom<String> for PathPattern {
 
 impl PathPattern {
     /// `/blog/*` covers `/blog` itself, and `/blog` covers `/blog/` and `/blog/index.html`.
-    fn covers(&self, place: &Place) -> bool {
+    pub fn covers(&self, place: &Place) -> bool {
         let pattern = format!("{}$", robots_pattern::normalise(&self.0));
         let spellings = [place.as_str(), place.without_query(), place.page_key(), &format!("{}/", place.page_key())];
         spellings.iter().any(|path| robots_pattern::matches(&pattern, &robots_pattern::normalise(path)))
@@ -86,7 +86,8 @@ impl Rules {
         self.levels.get(check.id).copied().unwrap_or(check.level)
     }
 
-    pub(crate) fn access(&self, agent: &Agent) -> Option<Access> {
+    /// What the config says of an agent, if anything.
+    pub fn access(&self, agent: &Agent) -> Option<Access> {
         self.crawlers.get(agent.token).or_else(|| self.crawlers.get(agent.purpose.name())).copied()
     }
 

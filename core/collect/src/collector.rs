@@ -26,6 +26,7 @@ const MAX_FETCHES_BEFORE_BLAME: usize = 8;
 
 type OnProgress = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 type OnAnswer = Arc<dyn Fn(&Request, &Answer) + Send + Sync>;
+type Layer = Arc<dyn Fn(&Request, &Scope, Answer) -> Answer + Send + Sync>;
 
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -39,6 +40,8 @@ pub struct Options {
     pub on_progress: Option<OnProgress>,
     /// Called with each answer before it is parsed, to save the evidence.
     pub on_answer: Option<OnAnswer>,
+    /// May replace each answer, so that the site is judged as it would be with other files.
+    pub layer: Option<Layer>,
     taken: Taken,
 }
 
@@ -90,13 +93,22 @@ impl Collector {
             if batch.is_empty() {
                 return evidence.set_usage(self.0.fetcher.meter.usage());
             }
-            let readers = batch.into_iter().map(|request| evidence.reader(request)).collect();
-            let read = |collector: Self, reader: Reader| {
-                let nonce = nonce.clone();
-                async move { collector.read(reader, &nonce).await }
-            };
-            self.run(readers, read).await.into_iter().for_each(|reading| evidence.record(reading));
+            self.read_all(batch, evidence, &nonce).await;
         }
+    }
+
+    /// Adds the answers to requests that no check makes.
+    pub async fn ask(&self, requests: impl IntoIterator<Item = Request>, evidence: &mut Evidence) {
+        self.read_all(evidence.still_to_ask(requests), evidence, &Arc::from("")).await;
+    }
+
+    async fn read_all(&self, batch: Vec<Request>, evidence: &mut Evidence, nonce: &Arc<str>) {
+        let readers = batch.into_iter().map(|request| evidence.reader(request)).collect();
+        let read = |collector: Self, reader: Reader| {
+            let nonce = nonce.clone();
+            async move { collector.read(reader, &nonce).await }
+        };
+        self.run(readers, read).await.into_iter().for_each(|reading| evidence.record(reading));
     }
 
     /// Asks for the entry page alone, and says what stands in its place, if anything does.
@@ -184,7 +196,10 @@ impl Collector {
     async fn read(&self, reader: Reader, nonce: &str) -> Reading {
         let Shared { fetcher, options, .. } = &*self.0;
         let request = reader.request();
-        let answer = self.answer(request, reader.scope(), nonce).await;
+        let mut answer = self.answer(request, reader.scope(), nonce).await;
+        if let Some(layer) = &options.layer {
+            answer = layer(request, reader.scope(), answer);
+        }
         options.on_answer.iter().for_each(|save| save(request, &answer));
         options
             .on_progress

@@ -22,8 +22,9 @@ use porchlight_checks::{Assessment, CheckResult, Comparison, Place, Status, Verd
 
 pub use checklist::checklist_text;
 pub use format::Format;
+pub use markdown::inline::{code as markdown_code, prose as markdown_prose};
 pub use reference::{check_list, check_reference, explanation};
-pub use site_text::plain;
+pub use site_text::{plain, shortened, without_secrets};
 
 #[derive(Clone, Copy)]
 #[non_exhaustive]

@@ -13,7 +13,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// At most `chars` characters, the last of them an ellipsis if any were cut.
-pub(crate) fn shortened(text: &str, chars: usize) -> String {
+pub fn shortened(text: &str, chars: usize) -> String {
     match text.chars().nth(chars) {
         Some(_) => text.chars().take(chars.saturating_sub(1)).chain(['…']).collect(),
         None => text.to_owned(),
@@ -26,7 +26,7 @@ pub(crate) fn markup(text: &str) -> String {
 }
 
 /// Removes each secret from a finished report, however its format spelled it.
-pub(crate) fn without_secrets(report: String, secrets: &[String]) -> String {
+pub fn without_secrets(report: String, secrets: &[String]) -> String {
     let in_json = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"");
     let spellings = secrets.iter().filter(|secret| !secret.is_empty()).flat_map(|secret| {
         let in_sarif = in_json(&crate::sarif::literal(secret));

@@ -2,6 +2,7 @@
 
 pub mod batch;
 pub mod checklist;
+pub mod fix;
 mod gate;
 pub mod logs;
 mod manual;
@@ -37,6 +38,9 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         }
         Command::Accept { site, baseline, checks } => {
             each_job(&site, baseline.is_some(), async |job| record::accept(&job, baseline.clone(), &checks).await).await
+        }
+        Command::Fix(args) => {
+            each_job(&args.site, args.is_for_one_site(), async |job| fix::run(&job, &args).await).await
         }
         Command::Logs(args) => logs::run(args).await,
         Command::Batch(args) => batch::run(args).await,

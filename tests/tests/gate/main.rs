@@ -4,6 +4,9 @@ mod bad_input;
 mod batch;
 mod checklist;
 mod dns;
+mod fix;
+#[cfg(unix)]
+mod fix_servers;
 mod journeys;
 mod logs;
 mod manual;

@@ -75,6 +75,11 @@ impl Capture {
         Self { url, status, headers, redirects, wire_bytes, cut, false_encoding, body: decoded.body }
     }
 
+    /// Where the answer came from, after any redirects.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
     pub fn status(&self) -> u16 {
         self.status
     }

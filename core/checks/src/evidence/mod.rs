@@ -1,6 +1,7 @@
 //! Everything that is known about a site at one time, and the planning of what to learn next.
 
 mod documents;
+mod inventory;
 mod links;
 mod markdown_versions;
 mod obstacle;
@@ -19,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use documents::Lookup;
+pub use inventory::{About, Inventory, InventoryPage, LeftOut, Twin};
 pub(crate) use links::Reach;
 pub(crate) use markdown_versions::MarkdownSearch;
 pub use obstacle::{Obstacle, ObstacleKind};

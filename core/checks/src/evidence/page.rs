@@ -91,6 +91,7 @@ pub(crate) struct PageRecord {
     pub markdown: MarkdownProbes,
     pub platform: Option<Platform>,
     pub checklist: Result<PageNotes, Gap>,
+    pub about: super::About,
 }
 
 impl PageRecord {
@@ -127,6 +128,7 @@ impl PageRecord {
             excerpts: Excerpts::of(page, &outcomes).map(Arc::new),
             outcomes,
             checklist: PageNotes::of(page),
+            about: super::About::of(page),
             links,
             declared_documents: declared.map(|(_, place)| place.clone()).collect(),
             relations,

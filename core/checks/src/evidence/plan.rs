@@ -128,6 +128,11 @@ impl Evidence {
         self.unasked(gaps.filter_map(|gap| gap.request()))
     }
 
+    /// Those of these requests that have no answer yet and may be sent.
+    pub fn still_to_ask(&self, requests: impl IntoIterator<Item = Request>) -> Vec<Request> {
+        self.unasked(requests.into_iter().filter(|request| self.refusal(request).is_none()))
+    }
+
     pub(super) fn unasked(&self, requests: impl IntoIterator<Item = Request>) -> Vec<Request> {
         requests.into_iter().filter(|request| !self.answers.contains_key(request)).collect()
     }

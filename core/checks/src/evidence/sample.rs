@@ -157,9 +157,7 @@ impl Evidence {
 
     /// For a page that is only linked. A query usually selects a view of a page, of which there can be endlessly many.
     fn is_worth_a_visit(&self, place: &Place) -> bool {
-        let name =
-            place.page_key().rsplit('/').next().unwrap_or("").split('.').next().unwrap_or("").replace(['-', '_'], "");
-        !TOOL_PAGES.iter().any(|tool| name.eq_ignore_ascii_case(tool))
+        !is_tool_page(place)
             && self.scope().owns(place)
             && place.could_be_page()
             && !place.has_query()
@@ -167,8 +165,6 @@ impl Evidence {
     }
 
     fn unlinked_files(&self) -> Vec<Place> {
-        let is_error_page =
-            |file: &str| matches!(file.split(['.', '/']).next(), Some("404" | "403" | "500" | "200" | "_not-found"));
         let files = self.settings.files.iter().filter(|file| !is_error_page(file));
         let places = files.map(|file| self.scope().under_base(file));
         let is_known_without_extension =
@@ -194,6 +190,17 @@ impl Evidence {
         turns.sort_unstable();
         turns.into_iter().map(|(.., place)| place).collect()
     }
+}
+
+pub(super) fn is_tool_page(place: &Place) -> bool {
+    let name =
+        place.page_key().rsplit('/').next().unwrap_or("").split('.').next().unwrap_or("").replace(['-', '_'], "");
+    TOOL_PAGES.iter().any(|tool| name.eq_ignore_ascii_case(tool))
+}
+
+/// By its path under the site's base.
+pub(super) fn is_error_page(relative: &str) -> bool {
+    matches!(relative.split(['.', '/']).next(), Some("404" | "403" | "500" | "200" | "_not-found"))
 }
 
 /// The first folder of a path, or the first two under a language. Top-level pages form one section.

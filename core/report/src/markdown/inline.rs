@@ -9,7 +9,7 @@ use crate::site_text::shortened;
 const MAX_CHARS: usize = 1000;
 
 /// All of the text as one code span.
-pub(super) fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let text = plain(&shortened(text, MAX_CHARS));
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 || text.is_empty() { " " } else { "" });
@@ -17,7 +17,7 @@ pub(super) fn code(text: &str) -> String {
 }
 
 /// A sentence that may quote the site. It must not start a line, where a dash or a number would start a list.
-pub(super) fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let text = plain(&shortened(text, MAX_CHARS));
     let mut pieces = Vec::new();
     let mut words = text.split(' ').filter(|word| !word.is_empty()).peekable();

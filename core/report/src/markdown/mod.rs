@@ -1,6 +1,6 @@
 //! The report for a pull-request comment or a job summary: the verdict, each problem, and the rest folded away.
 
-mod inline;
+pub(crate) mod inline;
 
 use porchlight_checks::{Problem, Verdict};
 

@@ -1,0 +1,116 @@
+//! The generators, on plain data. The end-to-end tests hold their files to the checks.
+
+use porchlight_checks::{Access, RobotsRules};
+
+use crate::{File, Kind, Page, Site, generate, seal};
+
+fn page(path: &str) -> Page {
+    let mut page = Page::new(path);
+    page.title = Some(format!("About {path} | Shop"));
+    page.twin = Some(Page::usual_twin(path));
+    page
+}
+
+fn site(base: &str, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Site {
+    let mut site = Site::new(base.parse().unwrap());
+    let html = "<h1>About</h1><p>A paragraph that is long enough to describe a page.";
+    let markdown = porchlight_markdown::convert(html, &site.base).ok();
+    site.pages = paths.into_iter().map(|path| Page { markdown: markdown.clone(), ..page(path.as_ref()) }).collect();
+    site
+}
+
+fn text<'a>(files: &'a [File], name: &str) -> &'a str {
+    &files.iter().find(|file| file.name == name).unwrap_or_else(|| panic!("no {name}")).text
+}
+
+#[test]
+fn nothing_is_stated_that_nobody_stated() {
+    let generated = generate(site("https://shop.example", ["/", "/a"]));
+    let files = &generated.files;
+    assert!(
+        text(files, "robots.txt")
+            .starts_with("User-agent: *\nAllow: /\n\nSitemap: https://shop.example/sitemap.xml\n#")
+    );
+    assert!(!text(files, "sitemap.xml").contains("lastmod") && !text(files, "agents.md").contains("Contact"));
+    assert!(files.iter().all(|file| !file.name.contains(".well-known") && !file.text.contains("Content-Signal")));
+    assert!(files.iter().all(|file| seal::is_intact(&file.name, file.text.as_bytes())));
+    let ids: Vec<&str> = generated.tasks.iter().map(|task| task.id.as_str()).collect();
+    assert_eq!(ids, ["security-contact", "crawler-policy", "install-header-rules"]);
+}
+
+#[test]
+fn named_groups_repeat_the_shared_rules_and_an_exception_drops_its_signal() {
+    let mut site = site("https://shop.example", ["/", "/account/me"]);
+    site.facts = serde_json::from_str(r#"{ "disallow": ["/account/"] }"#).unwrap();
+    let policy = [("training", Access::Deny), ("search", Access::Allow), ("GPTBot", Access::Allow)];
+    site.policy.crawlers = policy.map(|(name, access)| (name.to_owned(), access)).into();
+    let files = generate(site).files;
+    let robots = text(&files, "robots.txt");
+    let is_open = |token, path| RobotsRules::parse(robots).closing_pattern(token, path).is_none();
+    for token in ["GPTBot", "OAI-SearchBot", "Claude-User", "Unknown"] {
+        assert!(is_open(token, "/") && !is_open(token, "/account/me"), "{token}");
+    }
+    assert!(!is_open("ClaudeBot", "/") && !robots.contains("Claude-User") && !robots.contains("ai-input"));
+    assert!(robots.starts_with("User-agent: *\nContent-Signal: search=yes, ai-train=no\n"));
+    assert!(robots.contains("User-agent: GPTBot\nContent-Signal: search=yes\n"));
+    assert!(text(&files, ".porchlight/nginx.conf").contains("Content-Signal \"search=yes\";"));
+    assert!(files.iter().all(|file| !file.text.contains("account/me")));
+}
+
+#[test]
+fn a_site_under_a_path_links_to_nothing_that_waits_for_the_root() {
+    let mut site = site("https://shop.example/docs", ["/docs/", "/docs/a.html"]);
+    site.facts =
+        serde_json::from_str(r#"{ "security": { "contact": ["mailto:a@shop.example"], "expires": "2030-01-01" } }"#)
+            .unwrap();
+    let files = generate(site).files;
+    assert!(text(&files, "llms.txt").contains("- [About /docs/a.html](https://shop.example/docs/a.md): A paragraph"));
+    assert!(text(&files, ".porchlight/root/.well-known/security.txt").contains("Expires: 2030-01-01T00:00:00Z"));
+    assert!(!text(&files, "agents.md").contains("security") && files.iter().all(|file| file.kind != Kind::RobotsTxt));
+}
+
+#[test]
+fn a_page_keeps_its_twin_from_a_file_of_the_same_name_and_a_bad_path_gets_none() {
+    let files =
+        generate(site("https://shop.example", ["/", "/sitemap.html", "/agents", "/a%2f..%2f..%2fb", "/index.md/a"]))
+            .files;
+    let markdown = files.iter().filter(|file| file.name.ends_with(".md")).map(|file| (file.name.as_str(), file.kind));
+    assert_eq!(
+        markdown.collect::<Vec<_>>(),
+        ["agents/index.md", "index.md", "sitemap.md"].map(|name| (name, Kind::Twin))
+    );
+    assert!(text(&files, "llms.txt").contains("(https://shop.example/index.md/a)"));
+}
+
+#[test]
+fn translations_have_their_own_sections_and_stay_out_of_the_full_text() {
+    let mut site = site("https://shop.example", ["/", "/de/", "/de/tee/a", "/uk"]);
+    for (page, language) in site.pages.iter_mut().zip(["en", "de", "de-at", "en-gb"]) {
+        page.language = Some(language.to_owned());
+    }
+    let files = generate(site).files;
+    let headings: Vec<&str> = text(&files, "sitemap.md").lines().filter(|line| line.starts_with('#')).collect();
+    assert_eq!(headings, ["# Shop: sitemap", "## Pages", "## About /de/ (de)", "## de/tee (de)"]);
+    assert!(text(&files, "llms-full.txt").contains("2 of the site's 4 pages"));
+}
+
+#[test]
+fn a_large_site_has_small_indexes_that_list_each_page_once() {
+    let paths = (0..50_001).map(|n| match n % 3 {
+        0 => format!("/{n}"),
+        1 => format!("/teas/{n}"),
+        _ => format!("/{}/{n}", n / 30),
+    });
+    let mut site = site("https://shop.example", paths);
+    site.pages.iter_mut().for_each(|page| page.markdown = None);
+    let files = generate(site).files;
+    let of = |kind| files.iter().filter(move |file| file.kind == kind);
+    let root = text(&files, "llms.txt");
+    assert!(
+        root.len() < 20_000 && of(Kind::SectionIndex).all(|file| file.text.len() < 50_000 && root.contains(&file.name))
+    );
+    let twins = of(Kind::SectionIndex).chain(of(Kind::LlmsTxt)).map(|file| file.text.matches(".md)").count());
+    assert_eq!(twins.sum::<usize>(), 50_001);
+    assert_eq!(of(Kind::SitemapPart).map(|file| file.text.matches("<url>").count()).collect::<Vec<_>>(), [50_000, 1]);
+    assert_eq!(text(&files, "sitemap.xml").matches("<sitemap>").count(), 2);
+}

@@ -1,0 +1,233 @@
+//! All that generating needs to know of a site, as plain data.
+
+use std::collections::BTreeSet;
+
+use jiff::civil::Date;
+use porchlight_checks::{Ask, Evidence, Inventory, InventoryPage, LeftOut, PathPattern, Place, Request, Rules, Twin};
+use porchlight_config::FixConfig;
+use porchlight_markdown::Markdown;
+use url::Url;
+
+use crate::file::decoded;
+
+pub(crate) const ROBOTS_TXT: &str = "/robots.txt";
+pub(crate) const SECURITY_TXT: &str = "/.well-known/security.txt";
+const LEGACY_SECURITY_TXT: &str = "/security.txt";
+pub(crate) const API_CATALOG: &str = "/.well-known/api-catalog";
+pub(crate) const SKILLS_INDEX: &str = "/.well-known/agent-skills/index.json";
+
+/// Every path starts at the host's root and is percent-encoded, as in a URL.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Site {
+    /// The public address. Its path ends in `/`.
+    pub base: Url,
+    /// What the site calls itself. [`FixConfig::name`] beats it, and the entry page's title stands in for it.
+    pub name: Option<String>,
+    /// The entry page first. Only pages that any stranger may read and index.
+    pub pages: Vec<Page>,
+    /// The site's own sitemaps. With any, none is generated.
+    pub sitemaps: Vec<Url>,
+    /// Of these, only [`Rules::crawlers`] is read.
+    pub policy: Rules,
+    pub facts: FixConfig,
+    /// APIs whose addresses are known to exist.
+    pub apis: Vec<CatalogEntry>,
+    pub skills: Vec<Skill>,
+    /// Whether every page is in UTF-8, so that a server may say so of all its text.
+    pub is_utf8: bool,
+    existing: BTreeSet<String>,
+    withheld: BTreeSet<String>,
+    withheld_folders: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Page {
+    pub path: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    /// A language tag, in lower case.
+    pub language: Option<String>,
+    /// The day of the last change, if the page states it.
+    pub modified: Option<Date>,
+    pub markdown: Option<Markdown>,
+    /// Where its Markdown is served. With `markdown`, that file is generated unless the site has it.
+    pub twin: Option<String>,
+    /// A copy of another page gets a twin, but no place in an index.
+    pub is_copy: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct CatalogEntry {
+    pub endpoint: Url,
+    pub description: Option<Url>,
+    pub docs: Option<Url>,
+}
+
+/// A SKILL.md that the site serves.
+#[derive(Clone, Debug)]
+pub struct Skill {
+    pub path: String,
+    /// Exactly as served, since the index holds their digest.
+    pub bytes: Vec<u8>,
+}
+
+impl Site {
+    /// A site without pages, files or policy.
+    pub fn new(mut base: Url) -> Self {
+        base.set_path(&format!("{}/", base.path().trim_end_matches('/')));
+        Self {
+            base,
+            name: None,
+            pages: Vec::new(),
+            sitemaps: Vec::new(),
+            policy: Rules::default(),
+            facts: FixConfig::default(),
+            apis: Vec::new(),
+            skills: Vec::new(),
+            is_utf8: true,
+            existing: BTreeSet::new(),
+            withheld: BTreeSet::new(),
+            withheld_folders: Vec::new(),
+        }
+    }
+
+    /// What a finished scan shows: the pages that it examined, without their Markdown, the files that the site has,
+    /// and the scan's crawler policy. A file of which the scan cannot tell is withheld.
+    pub fn of(evidence: &Evidence, facts: FixConfig) -> Self {
+        let inventory = evidence.inventory();
+        let mut site = Self::without_pages(evidence, &inventory, facts);
+        site.pages = inventory.pages.iter().filter(|page| page.left_out.is_none()).map(Page::of).collect();
+        site
+    }
+
+    pub(crate) fn without_pages(evidence: &Evidence, inventory: &Inventory, facts: FixConfig) -> Self {
+        let scope = evidence.scope();
+        let mut site = Self::new(scope.public().clone());
+        (site.facts, site.policy) = (facts, evidence.settings().rules.clone());
+        site.name = inventory.pages.first().and_then(|entry| stated(&entry.about.site_name));
+        for request in site.usual_files() {
+            let glance = Request { ask: Ask::Glance, ..request.clone() };
+            match evidence.has_file(&request).or_else(|| evidence.has_file(&glance)) {
+                Some(true) => site.add_existing(request.place.as_str()),
+                // A folder cannot show the root of its host, and what belongs there is only offered.
+                None if scope.fetch_url(&request.place).is_some() => site.withhold(request.place.as_str()),
+                _ => {}
+            }
+        }
+        // The file at the standard address would take the place of the owner's.
+        if site.has(LEGACY_SECURITY_TXT) {
+            site.withhold(SECURITY_TXT);
+        }
+        match &inventory.sitemaps {
+            Some(places) => site.sitemaps = places.iter().map(|place| scope.public_url(place)).collect(),
+            None => site.withhold(&site.path("sitemap.xml")),
+        }
+        for page in &inventory.pages {
+            if let Twin::Found(twin) = &page.about.twin {
+                site.add_existing(twin.as_str());
+            }
+        }
+        site
+    }
+
+    /// The requests whose answers show which of the files with a fixed address the site has.
+    pub(crate) fn usual_files(&self) -> Vec<Request> {
+        let own = ["llms.txt", "llms-full.txt", "agents.md", "sitemap.md"].map(|name| self.path(name));
+        let at_the_root = [SECURITY_TXT, LEGACY_SECURITY_TXT, API_CATALOG, SKILLS_INDEX];
+        let paths = own.iter().map(String::as_str).chain(at_the_root);
+        let robots = Request { place: Place::path(ROBOTS_TXT), ask: Ask::Robots };
+        paths.map(|path| Request { place: Place::path(path), ask: Ask::Document }).chain([robots]).collect()
+    }
+
+    /// The site has this file: it is not generated, and other files may link to it.
+    pub fn add_existing(&mut self, path: &str) {
+        self.existing.insert(decoded(path));
+    }
+
+    /// This file is neither generated nor linked to. A path that ends in `/` stands for all below it.
+    pub fn withhold(&mut self, path: &str) {
+        if path.ends_with('/') {
+            self.withheld_folders.push(decoded(path));
+        } else {
+            self.withheld.insert(decoded(path));
+        }
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.existing.contains(&decoded(path))
+    }
+
+    pub(crate) fn skips(&self, path: &str) -> bool {
+        self.facts.skip.iter().any(|pattern: &PathPattern| pattern.covers(&Place::path(path)))
+    }
+
+    pub(crate) fn withholds(&self, path: &str) -> bool {
+        let plain = decoded(path);
+        self.withheld.contains(&plain)
+            || self.withheld_folders.iter().any(|folder| plain.starts_with(folder))
+            || self.skips(path)
+    }
+
+    /// The path of something under the base.
+    pub(crate) fn path(&self, relative: &str) -> String {
+        format!("{}{relative}", self.base.path())
+    }
+
+    pub(crate) fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(path);
+        url
+    }
+}
+
+impl Page {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+
+    pub(crate) fn body(&self) -> Option<&str> {
+        self.markdown.as_ref().map(|markdown| markdown.body.as_str())
+    }
+
+    pub(crate) fn of(page: &InventoryPage) -> Self {
+        let about = &page.about;
+        Self {
+            path: page.canonical.to_string(),
+            title: stated(&about.title),
+            description: stated(&about.description),
+            language: stated(&about.language),
+            modified: about.modified,
+            markdown: None,
+            twin: match &about.twin {
+                Twin::Found(twin) if twin.is_on_site() && !twin.as_str().contains('?') => Some(twin.to_string()),
+                _ => None,
+            },
+            is_copy: page.left_out == Some(LeftOut::NotCanonical),
+        }
+    }
+
+    /// Where agents look for the Markdown of the page at `path`: `/a/` has `/a/index.md`, and `/a` and `/a.html`
+    /// have `/a.md`.
+    pub fn usual_twin(path: &str) -> String {
+        let stem = path.strip_suffix(".html").unwrap_or(path);
+        // These names have a meaning of their own.
+        let is_taken = ["/agents", "/auth", "/readiness"].iter().any(|name| stem.ends_with(name));
+        match () {
+            () if path.ends_with('/') => format!("{path}index.md"),
+            () if is_taken && stem == path => format!("{path}/index.md"),
+            () if is_taken => format!("{path}.md"),
+            () => format!("{stem}.md"),
+        }
+    }
+}
+
+fn stated(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+/// The same for `/a`, `/a/`, `/a.html` and `/a/index.html`.
+pub(crate) fn stem(path: &str) -> &str {
+    [".html", "/index", "/"].iter().fold(path, |path, ending| path.strip_suffix(ending).unwrap_or(path))
+}

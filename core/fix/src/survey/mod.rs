@@ -1,0 +1,166 @@
+//! Reads a whole site into a [`Site`].
+
+mod declared;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use porchlight_checks::{
+    Ask, Assessment, Budget, Evidence, Inventory, InventoryPage, LeftOut, MaxPages, Place, Request, Settings, Twin,
+    counted,
+};
+use porchlight_collect::{Collector, Options};
+use porchlight_config::FixConfig;
+use porchlight_report::without_secrets;
+
+use crate::file::decoded;
+use crate::generate::robots_txt::closed_by;
+use crate::spool::{Bodies, Spool};
+use crate::{FixError, Page, Site, Task, layers};
+
+/// Of all pages together.
+const MAX_MARKDOWN_BYTES: usize = 1 << 30;
+
+pub(crate) struct Survey {
+    collector: Collector,
+    pub evidence: Evidence,
+    spool: Arc<Spool>,
+    secrets: Vec<String>,
+    /// Pages in no index, by the reason.
+    pub left_out: BTreeMap<&'static str, Vec<String>>,
+    /// Pages without a twin, by the reason.
+    pub unconverted: BTreeMap<String, Vec<String>>,
+    pub tasks: Vec<Task>,
+}
+
+impl Survey {
+    /// Scans every page, whatever sample the settings ask for: an index is of the whole site.
+    pub async fn start(settings: &Settings, options: &Options) -> Result<Self, FixError> {
+        let mut whole = settings.clone();
+        (whole.budget, whole.max_pages) = (Budget::Site, MaxPages::All);
+        let spool = Arc::new(Spool::new()?);
+        let collector = Collector::new(&whole, layers::without_generated(options, spool.clone()));
+        let mut evidence = Evidence::new(whole);
+        collector.collect(&mut evidence).await;
+        let assessment = Assessment::of(&evidence);
+        if let Some(obstacle) = assessment.obstacle {
+            return Err(FixError::Unseen { what: obstacle.message, help: obstacle.hint.to_string() });
+        }
+        assessment.public_origin.ok_or(FixError::NoOrigin)?;
+        Ok(Self {
+            collector,
+            evidence,
+            spool,
+            secrets: options.headers.secrets(),
+            left_out: BTreeMap::new(),
+            unconverted: BTreeMap::new(),
+            tasks: Vec::new(),
+        })
+    }
+
+    /// `built` is the folder that is scanned, if one is.
+    pub async fn site(&mut self, facts: FixConfig, built: Option<&Path>) -> Result<Site, FixError> {
+        let inventory = self.evidence.inventory();
+        whole(&inventory)?;
+        self.ask(Site::new(self.evidence.scope().public().clone()).usual_files()).await;
+        let mut site = Site::without_pages(&self.evidence, &inventory, facts);
+        site.apis = self.apis(&site, &inventory).await?;
+        site.skills = self.skills(&site, built).await?;
+        let spool = self.spool.clone();
+        let bodies = spool.bodies(self.evidence.scope())?;
+        site.is_utf8 = bodies.are_pages_utf8();
+        site.pages = self.pages(&site, &inventory, &bodies)?;
+        Ok(site)
+    }
+
+    async fn ask(&mut self, requests: impl IntoIterator<Item = Request>) {
+        self.collector.ask(requests, &mut self.evidence).await;
+    }
+
+    /// Whether the site has a file here that was not generated. `None` when it cannot be told.
+    pub async fn has_file(&mut self, place: &Place) -> Option<bool> {
+        let request = Request { place: place.clone(), ask: Ask::Document };
+        self.ask([request.clone()]).await;
+        self.evidence.has_file(&request)
+    }
+
+    fn pages(&mut self, site: &Site, inventory: &Inventory, bodies: &Bodies<'_>) -> Result<Vec<Page>, FixError> {
+        let closed = closed_by(&site.facts);
+        let (mut pages, mut seen, mut bytes) = (Vec::new(), HashSet::new(), 0);
+        for found in &inventory.pages {
+            let is_closed = closed.closing_pattern("*", found.canonical.as_str()).is_some();
+            let left_out = is_closed.then_some(LeftOut::ClosedByRobots).or(found.left_out);
+            // `/a` and `/a.html` are one page.
+            if found.left_out != Some(LeftOut::HasQuery) && !seen.insert(Page::usual_twin(found.served.as_str())) {
+                continue;
+            }
+            if let Some(reason) = left_out {
+                self.left_out.entry(reason.reason()).or_default().push(found.place.to_string());
+            }
+            if left_out.is_none() && seen.insert(found.canonical.to_string()) || left_out == Some(LeftOut::NotCanonical)
+            {
+                let page = self.converted(site, found, bodies)?;
+                bytes += page.body().map_or(0, str::len);
+                if bytes > MAX_MARKDOWN_BYTES {
+                    return Err(FixError::TooLarge("the site's pages hold more than 1 GiB of text".to_owned()));
+                }
+                pages.push(page);
+            }
+        }
+        if pages.iter().all(|page| page.is_copy) {
+            let reasons: Vec<&str> = self.left_out.keys().copied().collect();
+            self.tasks.push(Task::in_config(
+                "no-indexable-page",
+                format!("No page may be indexed ({}), so no index is generated", reasons.join("; ")),
+                "Check `public_origin` against the pages' canonical links. For a preview that hides itself from crawlers, set `preview = true`.",
+            ));
+        }
+        Ok(pages)
+    }
+
+    fn converted(&mut self, site: &Site, found: &InventoryPage, bodies: &Bodies<'_>) -> Result<Page, FixError> {
+        let mut page = Page::of(found);
+        // A site can echo the headers that it was sent.
+        let html = without_secrets(bodies.page(&found.place)?.unwrap_or_default(), &self.secrets);
+        for text in [&mut page.title, &mut page.description] {
+            *text = text.take().map(|text| without_secrets(text, &self.secrets));
+        }
+        let converted = porchlight_markdown::convert(&html, &site.url(found.served.as_str()));
+        let why_not = match (converted, &found.about.twin) {
+            (Err(error), _) => error.to_string().lines().next().map(str::to_owned),
+            (Ok(markdown), twin) => {
+                page.title = markdown.title.clone().or(page.title);
+                page.description = markdown.description.clone().or(page.description);
+                page.markdown = Some(markdown);
+                match twin {
+                    Twin::Promised(place) if place.is_on_site() && place.as_str().ends_with(".md") => {
+                        page.twin = Some(place.to_string());
+                    }
+                    Twin::Promised(_) | Twin::Absent => page.twin = Some(Page::usual_twin(found.served.as_str())),
+                    Twin::Found(_) | Twin::Unknown => {}
+                }
+                (*twin == Twin::Unknown).then(|| "the scan cannot tell whether the site has one".to_owned())
+            }
+        };
+        if let Some(why) = why_not.filter(|_| page.twin.is_none()) {
+            self.unconverted.entry(why).or_default().push(decoded(&page.path));
+        }
+        Ok(page)
+    }
+}
+
+fn whole(inventory: &Inventory) -> Result<(), FixError> {
+    if inventory.is_cut {
+        return Err(FixError::TooLarge("the site has more pages than one scan reads".to_owned()));
+    }
+    inventory.unseen.first().map_or(Ok(()), |first| {
+        Err(FixError::Unseen {
+            what: format!(
+                "{} could not be read, and would be missing from the indexes; {first}",
+                counted(inventory.unseen.len(), "page")
+            ),
+            help: "try again, or leave such pages out with `exclude` in porchlight.toml".to_owned(),
+        })
+    })
+}
