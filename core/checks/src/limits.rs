@@ -6,12 +6,15 @@ const MIB: usize = 1 << 20;
 pub const BODY_BYTES: usize = 16 * MIB;
 /// One byte past the sitemap protocol's 50 MiB, so that an oversized file can be told from a full one.
 pub const SITEMAP_BYTES: usize = 50 * MIB + 1;
+/// All the documents that one scan keeps, as decoded. Pages, their twins and sitemaps are not kept as text.
+pub const KEPT_BYTES: usize = 256 * MIB;
 /// RFC 9309 §2.5 lets crawlers stop reading here.
 pub(crate) const ROBOTS_BYTES: usize = 500 * 1024;
 
 pub(crate) const HTML_DEPTH: usize = 512;
 pub(crate) const HTML_NODES: usize = 1_000_000;
 pub(crate) const HTML_ATTRIBUTES: usize = 1_000;
+pub(crate) const HTML_COPIED_BYTES: usize = 128 * MIB;
 pub(crate) const XML_DEPTH: usize = 64;
 
 /// What `--max-pages all` means.

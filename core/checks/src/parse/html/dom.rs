@@ -6,14 +6,11 @@
 use std::ops::Range;
 
 use dom_query::{Attr, Document, LocalName, NodeData, NodeRef};
-use html5ever::tendril::{StrTendril, TendrilSink};
+use html5ever::tendril::StrTendril;
 use url::Url;
 
 use super::layout::{self, Region};
-use crate::{Cause, limits};
-
-/// Limits are tested between chunks, before the tree builder's work can grow with the square of the depth.
-const CHUNK_BYTES: usize = 8192;
+use crate::Cause;
 
 pub struct Dom {
     nodes: Vec<Node>,
@@ -54,24 +51,7 @@ pub enum Child<'a> {
 
 impl Dom {
     pub fn parse(html: &str) -> Result<Self, Cause> {
-        // Scripting is on, as in a browser: an unclosed tag inside `noscript` must not swallow the page.
-        let mut parser = html5ever::parse_document(Document::default(), html5ever::ParseOpts::default());
-        let (mut rest, mut has_counted_attributes) = (html, false);
-        while !rest.is_empty() {
-            let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
-            let nodes = parser.tokenizer.sink.sink.tree.len();
-            parser.process(chunk.into());
-            // A whole chunk without a new node lies inside one long text, or one long tag.
-            if parser.tokenizer.sink.sink.tree.len() == nodes
-                && !after.is_empty()
-                && !std::mem::replace(&mut has_counted_attributes, true)
-            {
-                refuse_crowded_tags(html)?;
-            }
-            within_limits(&parser.tokenizer.sink.sink)?;
-            rest = after;
-        }
-        let document = parser.finish();
+        let document = super::tree::build(html)?;
         let mut dom = Self { nodes: Vec::new(), text: String::new(), runs: Vec::new(), written: Vec::new() };
         dom.flatten(&document);
         Ok(dom)
@@ -190,32 +170,9 @@ impl Dom {
     }
 }
 
-/// The tokenizer compares each attribute with all before it, inside one tag, where no limit between chunks can reach.
-fn refuse_crowded_tags(html: &str) -> Result<(), Cause> {
-    if crate::parse::skim::most_attributes(html) > limits::HTML_ATTRIBUTES {
-        return Err(Cause::ParserLimit(format!("an element has more than {} attributes", limits::HTML_ATTRIBUTES)));
-    }
-    Ok(())
-}
-
 fn template_contents<'a>(node: &NodeRef<'a>) -> Option<NodeRef<'a>> {
     let contents = node.element_ref()?.template_contents?;
     node.tree.get(&contents)
-}
-
-fn within_limits(document: &Document) -> Result<(), Cause> {
-    // The open elements are the last child of the last child, and so on down.
-    let last_children =
-        std::iter::successors(Some(document.root()), |node| template_contents(node).unwrap_or(*node).last_child());
-    if last_children.take(limits::HTML_DEPTH + 1).count() > limits::HTML_DEPTH {
-        return Err(Cause::ParserLimit(format!("elements are nested deeper than {}", limits::HTML_DEPTH)));
-    }
-    if document.tree.len() > limits::HTML_NODES {
-        return Err(Cause::ParserLimit(format!("the page has more than {} nodes", limits::HTML_NODES)));
-    }
-    // The builder keeps a message for every parse error, and nothing here reads them.
-    document.errors.borrow_mut().clear();
-    Ok(())
 }
 
 impl<'a> Element<'a> {
@@ -335,18 +292,5 @@ mod tests {
         assert_eq!(dom.text(), "One two three\nfour\nfive");
         assert_eq!(dom.named("ul").next().unwrap().text(), "four\nfive");
         assert_eq!(dom.runs().map(|(_, words)| words).collect::<String>().trim_end(), dom.text());
-    }
-
-    #[test]
-    fn a_tag_with_endless_attributes_is_refused_early() {
-        let attributes: String = (0..50_000).map(|n| format!(" a{n}='>'")).collect();
-        assert!(matches!(Dom::parse(&format!("<p{attributes}>")), Err(Cause::ParserLimit(_))));
-    }
-
-    #[test]
-    fn endless_nesting_is_refused_early() {
-        for tag in ["<div>", "<template>", "<table><td>"] {
-            assert!(matches!(Dom::parse(&tag.repeat(1_000_000)), Err(Cause::ParserLimit(_))), "{tag}");
-        }
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod links;
 pub(crate) mod outline;
 pub(crate) mod substance;
 pub(crate) mod traits;
+mod tree;
 
 use url::Url;
 
