@@ -58,7 +58,7 @@ impl Capture {
         let mut encodings: Vec<String> = wire.headers.list("content-encoding").map(str::to_ascii_lowercase).collect();
         let mut decoded = decompress::undo(wire.body, &encodings, ask.decoded_bytes());
         // A `.xml.gz` sitemap is a gzip file in its own right, under any content encoding.
-        if *ask == Ask::Sitemap && decoded.body.starts_with(&[0x1f, 0x8b]) {
+        if *ask == Ask::Sitemap && decoded.body.starts_with(decompress::GZIP_MAGIC) {
             encodings = vec!["gzip".to_owned()];
             decoded = decompress::undo(decoded.body, &encodings, ask.decoded_bytes());
         }
