@@ -21,8 +21,7 @@ pub fn seeded_runner() -> TestRunner {
 
 /// A file of the outside test data, which lies beside the repository.
 pub fn shared(path: &str) -> PathBuf {
-    let default = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    std::env::var_os("PORCHLIGHT_TEST_DATA").map_or_else(default, PathBuf::from).join(path)
+    PathBuf::from(std::env::var_os("PORCHLIGHT_TEST_DATA").expect("cargo sets it")).join(path)
 }
 
 pub fn shared_lines(path: &str) -> Vec<serde_json::Value> {

@@ -8,8 +8,7 @@ use porchlight_report::Format;
 use crate::site::Site;
 
 fn validate(format: Format, schema: &str, program: &str) {
-    let beside = || PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let schema = std::env::var_os("PORCHLIGHT_TEST_DATA").map_or_else(beside, PathBuf::from).join(schema);
+    let schema = PathBuf::from(std::env::var_os("PORCHLIGHT_TEST_DATA").expect("cargo sets it")).join(schema);
     let (file, scan) = (tempfile::NamedTempFile::new().unwrap(), Site::after().gate().without_baseline());
     for run in [Site::before().gate(), Site::after().gate(), Site::default().gate(), scan, crate::hostile()] {
         std::fs::write(&file, run.render(format)).unwrap();

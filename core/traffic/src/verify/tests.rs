@@ -148,8 +148,7 @@ fn forged_takes_evidence_and_anything_less_is_unverified() {
 }
 
 fn vectors(file: &str) -> Vec<Value> {
-    let default = || std::path::PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    let folder = std::env::var_os("PORCHLIGHT_TEST_DATA").map_or_else(default, Into::into);
+    let folder = std::path::PathBuf::from(std::env::var_os("PORCHLIGHT_TEST_DATA").expect("cargo sets it"));
     let text = std::fs::read_to_string(folder.join("data/web/web-bot-auth").join(file)).unwrap();
     serde_json::Deserializer::from_str(&text).into_iter().map(Result::unwrap).collect()
 }
