@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use porchlight_checks::{Assessment, Baseline, Cause, Settings};
+use porchlight_checks::{Assessment, Baseline, Settings};
 use porchlight_collect::{SecretHeaders, download};
 use url::Url;
 
@@ -66,12 +66,7 @@ pub fn impose(baseline: &Baseline, job: &Job, settings: &mut Settings) -> Result
 
 /// A baseline with holes in it would let later regressions through, so a scan that had trouble records nothing.
 pub fn of_sound_scan(assessment: &Assessment, path: &Path) -> Result<Baseline, Failure> {
-    let mut gaps =
-        assessment.results.iter().flat_map(|result| &result.outcome.gaps).filter(|gap| gap.place.is_on_site());
-    let passing = gaps.find(|gap| {
-        matches!(gap.cause, Cause::TimedOut | Cause::Unreachable(_) | Cause::CutShort | Cause::BrowserFailed(_))
-    });
-    let (what, help) = match (&assessment.obstacle, passing) {
+    let (what, help) = match (&assessment.obstacle, assessment.passing_gaps().next()) {
         (Some(obstacle), _) => (obstacle.message.clone(), obstacle.hint.as_str()),
         (_, Some(gap)) => {
             (gap.to_string(), "try again; if a page never answers, name it under `exclude` in porchlight.toml")

@@ -9,7 +9,7 @@ use crate::baseline::Survey;
 use crate::check::Run;
 use crate::evidence::PageRecord;
 use crate::{
-    Budget, Check, Evidence, Excerpts, Finding, Obstacle, ObstacleKind, Operator, Outcome, Place, Profile, Rules,
+    Budget, Check, Evidence, Excerpts, Finding, Gap, Obstacle, ObstacleKind, Operator, Outcome, Place, Profile, Rules,
     Score, Status, Usage, limits,
 };
 
@@ -62,12 +62,14 @@ impl Assessment {
     pub fn of(evidence: &Evidence) -> Self {
         let obstacle = evidence.obstacle();
         let blinding = obstacle.as_ref().filter(|obstacle| obstacle.kind != ObstacleKind::NoPage);
+        // The entry page's head can point to any document, so without its end nothing is known to be sound or absent.
+        let half_entry = evidence.entry_page().and_then(|entry| entry.gap.as_ref()).filter(|gap| gap.cause.may_pass());
         let mut page_checks = 0..;
         let results = Check::all().map(|check| {
             let mut outcome = Outcome::settle(match (blinding, &check.run) {
                 (_, Run::Reserved) => Ok(Outcome::new(Status::Reserved, "a scan takes no such action")),
                 (Some(obstacle), _) if !check.judges_the_entry() => Err(obstacle.gap()),
-                (_, Run::Site(run)) => run(evidence),
+                (_, Run::Site(run)) => Ok(Outcome::settle(run(evidence)).despite(half_entry.cloned())),
                 (_, Run::Page(_)) => {
                     let index = page_checks.next().unwrap_or_default();
                     let outcome = evidence.each_page(|page| Ok(page.outcomes[index].clone()));
@@ -105,6 +107,12 @@ impl Assessment {
         let mut in_force =
             self.rules.waivers.iter().filter(|waiver| waiver.until.is_none_or(|until| until >= self.survey.today));
         self.rules.level(check) == crate::Level::Off || in_force.any(|waiver| waiver.covers(check, finding))
+    }
+
+    /// What the site itself failed to deliver this time. A baseline with such holes would let regressions through.
+    pub fn passing_gaps(&self) -> impl Iterator<Item = &Gap> {
+        let gaps = self.results.iter().flat_map(|result| &result.outcome.gaps);
+        gaps.filter(|gap| gap.place.is_on_site() && gap.cause.may_pass())
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&'static Check, &Finding)> {

@@ -58,6 +58,11 @@ impl Gap {
 }
 
 impl Cause {
+    /// Whether another scan of the same site might well get the evidence.
+    pub(crate) fn may_pass(&self) -> bool {
+        matches!(self, Self::TimedOut | Self::Unreachable(_) | Self::CutShort | Self::BrowserFailed(_))
+    }
+
     /// Whether the scan tried to get the evidence and failed, as opposed to leaving it out by design.
     pub(crate) fn is_failure_to_collect(&self) -> bool {
         match self {

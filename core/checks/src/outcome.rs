@@ -60,6 +60,7 @@ pub struct Outcome {
     pub gaps: Vec<Gap>,
     /// Places at which the optional thing is absent.
     pub(crate) absent_on: Vec<Place>,
+    pub(crate) is_of_pages: bool,
 }
 
 /// What a check's function returns. Pass a gap up with `?`, never with `.ok()` or a default.
@@ -71,7 +72,15 @@ impl Outcome {
             Status::Pass | Status::Partial | Status::Fail | Status::Absent => Basis::Observed,
             Status::NotApplicable | Status::Inconclusive | Status::Reserved => Basis::None,
         };
-        Self { status, basis, reason: reason.into(), findings: Vec::new(), gaps: Vec::new(), absent_on: Vec::new() }
+        Self {
+            status,
+            basis,
+            reason: reason.into(),
+            findings: Vec::new(),
+            gaps: Vec::new(),
+            absent_on: Vec::new(),
+            is_of_pages: false,
+        }
     }
 
     pub(crate) fn pass(reason: impl Into<Cow<'static, str>>) -> Self {
@@ -119,6 +128,10 @@ impl Outcome {
                 more => format!(" (and {more} more)"),
             };
             (self.status, self.basis) = (Status::Inconclusive, Basis::None);
+            // A document may be in the part that was not seen. What one page lacks does not depend on another.
+            if !self.is_of_pages {
+                self.absent_on.clear();
+            }
             self.reason = if is_about_the_scan { first.cause.to_string() } else { format!("{first}{others}") }.into();
         }
         self
@@ -131,7 +144,7 @@ impl Outcome {
     /// One outcome from one for each page: a pass when every page passes, a failure when the entry page or more than
     /// half fail, otherwise partial. Pages with nothing to judge are left out.
     pub(crate) fn across(entry: &Place, pages: impl IntoIterator<Item = (Place, Self)>) -> Self {
-        let mut all = Self::not_applicable("no page was examined");
+        let mut all = Self { is_of_pages: true, ..Self::not_applicable("no page was examined") };
         let (mut judged, mut failed, mut short, mut entry_failed) = (0, 0, 0, false);
         let (mut basis, mut first_reason, mut gaps) = (Basis::Verified, None, Vec::new());
         for (place, page) in pages {

@@ -90,7 +90,8 @@ async fn against_deployment(job: &Job, base: &str, progress: &Progress) -> Resul
         head.settings.set_public_origin(origin);
         after = head.scan();
     }
-    let (assessment, comparison) = after.compare(&baseline).await;
+    let (assessment, mut comparison) = after.compare(&baseline).await;
+    comparison.mind_gaps_of(&as_before, &assessment);
     let evidence = after.evidence;
     Ok((head, Gated { baseline, evidence, assessment, comparison }))
 }

@@ -2,6 +2,8 @@
 
 mod blame;
 #[cfg(test)]
+mod lost_evidence;
+#[cfg(test)]
 mod tests;
 mod waivers;
 
@@ -13,7 +15,7 @@ use self::blame::Blame;
 use crate::baseline::Remembered;
 use crate::checks::access::{fixture_limits, page_status};
 use crate::finding::MISSING;
-use crate::{Assessment, Baseline, Check, CheckResult, Finding, Gap, Level, ObstacleKind, Place, Status};
+use crate::{Assessment, Baseline, Cause, Check, CheckResult, Finding, Gap, Level, ObstacleKind, Place, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -127,6 +129,23 @@ impl Comparison {
             } else {
                 self.warnings.push(change.noting("unstable: it comes and goes between requests"));
             }
+        }
+    }
+
+    /// For a baseline that was made from `before` just now. Where that scan got no answer and this one finds a fault
+    /// or no file, nobody knows whether it got worse.
+    pub fn mind_gaps_of(&mut self, before: &Assessment, now: &Assessment) {
+        let blocking = now.results.iter().filter(|result| now.rules.level(result.check) == Level::Block);
+        let mut in_doubt: BTreeSet<&Place> = BTreeSet::new();
+        for outcome in blocking.map(|result| &result.outcome) {
+            let failing = outcome.findings.iter().filter(|finding| finding.is_failing());
+            in_doubt.extend(failing.flat_map(|finding| std::iter::once(&finding.page).chain(&finding.cause)));
+            // Nearly every page lacks something optional, and a change that revives a page must be able to pass.
+            in_doubt.extend(outcome.absent_on.iter().filter(|place| !now.survey.visited.contains_key(place)));
+        }
+        for gap in before.passing_gaps().filter(|gap| in_doubt.contains(&gap.place)) {
+            let cause = Cause::Unreachable(format!("on the site to compare with: {}", gap.cause));
+            self.note_unavailable(&Gap::new(&gap.place, cause));
         }
     }
 

@@ -191,6 +191,16 @@ impl Evidence {
         )
     }
 
+    /// Files on the site that were asked for and gave no answer.
+    pub(crate) fn unseen_files(&self) -> impl Iterator<Item = Gap> {
+        let files = self.answers.iter().filter(|(request, _)| {
+            request.place.is_on_site()
+                && matches!(request.ask, Ask::Robots | Ask::Sitemap | Ask::Document | Ask::Twin(_))
+        });
+        let gaps = files.filter_map(|(request, answer)| Some(Gap::new(&request.place, answer.clone().err()?)));
+        gaps.filter(|gap| gap.cause.may_pass())
+    }
+
     /// Every response, in the order of their places.
     pub(crate) fn responses(&self) -> impl Iterator<Item = (&Request, &Resource)> {
         self.answers.iter().filter_map(|(request, answer)| Some((request, &**answer.as_ref().ok()?)))

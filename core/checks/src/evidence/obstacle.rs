@@ -51,6 +51,9 @@ impl Evidence {
             Err(Cause::OffLimits(why)) => {
                 return obstacle(ObstacleKind::Down, format!("was not requested: {why}"), ADDRESS);
             }
+            Err(Cause::Unreachable(why)) if why.contains("certificate") => {
+                return obstacle(ObstacleKind::Down, format!("could not be reached: {why}"), CERTIFICATE);
+            }
             Err(cause) => return obstacle(ObstacleKind::Down, format!("could not be reached: {cause}"), ADDRESS),
         };
         if let Some(wall) = page.wall {
@@ -75,6 +78,7 @@ impl Evidence {
 }
 
 const ADDRESS: &str = "check the address, and that the site is running";
+const CERTIFICATE: &str = "mend the certificate, or trust its authority: in the system's store, or on Linux by naming its file in SSL_CERT_FILE";
 const OTHER_SITE: &str = "scan the address at which the site itself answers";
 const LARGER_BUDGET: &str = "use a larger budget, such as --budget site";
 const ANOTHER_PAGE: &str = "give the address of one of the site's HTML pages as the target";

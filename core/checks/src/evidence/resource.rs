@@ -164,7 +164,13 @@ impl Resource {
         match (ask, self.is_html) {
             (Ask::Page | Ask::Agent(_) | Ask::Again(_) | Ask::CanonicalOf(_), true) => self.parse_page(&text, scope),
             (Ask::Robots, false) => Body::Robots(Robots::parse(&text)),
+            // Half an address, in a sitemap of plain text, would name another page or host.
+            (Ask::Sitemap, false) if self.cut.is_some() => {
+                Body::Sitemap(Sitemap::parse(&text[..text.rfind(['\n', '>']).map_or(0, |end| end + 1)], scope))
+            }
             (Ask::Sitemap, false) => Body::Sitemap(Sitemap::parse(&text, scope)),
+            // No check reads half a document.
+            _ if self.cut.is_some() => Body::Unread,
             (Ask::Document | Ask::Markdown | Ask::Twin(_) | Ask::Agent(_), false) => Body::Text(Box::new(Document {
                 text,
                 sha256: Sha256::digest(bytes).into(),

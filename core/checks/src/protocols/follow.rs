@@ -42,10 +42,10 @@ impl<'a> Review<'a> {
         }
     }
 
-    /// Evidence that can only bring advice: it is asked for, but a verdict does not wait for it.
+    /// Evidence that is asked for, but that a scan may leave out by design. Only a request that failed leaves a gap.
     pub fn if_available<T>(&mut self, evidence: Result<T, Gap>) -> Option<T> {
         let will_be_fetched = |gap: &Gap| gap.request().is_some() && !self.evidence.settings().budget.is_strict();
-        self.gaps.extend(evidence.as_ref().err().filter(|gap| will_be_fetched(gap)).cloned());
+        self.gaps.extend(evidence.as_ref().err().filter(|gap| will_be_fetched(gap) || gap.cause.may_pass()).cloned());
         evidence.ok()
     }
 }

@@ -19,6 +19,12 @@ pub(crate) fn demands(evidence: &Evidence) -> impl Iterator<Item = &Resource> {
     evidence.responses().map(|(_, answer)| answer).filter(|answer| answer.status == 402)
 }
 
+/// A request without an answer may have been the one that meets a 402.
+pub(crate) fn unless_unseen(evidence: &Evidence, absent: Stop) -> Stop {
+    let pages = evidence.unseen_pages().filter(|gap| gap.cause.may_pass());
+    pages.chain(evidence.unseen_files()).next().map_or(absent, Stop::from)
+}
+
 /// Both protocols look for an OpenAPI description at this one address.
 pub(crate) fn description(evidence: &Evidence) -> Result<Document<'_>, Stop> {
     Document::of_any_size(evidence.optional(openapi::NAME, &Place::path("/openapi.json"))?, openapi::NAME)

@@ -15,7 +15,10 @@ fn judge(check: &str, origin: &str, site: Site) -> Outcome {
 
 /// What a file links to was not saved with it, so only the file's own faults count.
 fn own_status(outcome: &Outcome) -> Status {
-    let own = outcome.findings.iter().filter(|finding| !matches!(&*finding.code, "dead-link" | "no-server-metadata"));
+    let own = outcome
+        .findings
+        .iter()
+        .filter(|finding| !matches!(&*finding.code, "dead-link" | "dead-entry" | "no-server-metadata"));
     if outcome.status == Absent { Absent } else { Outcome::pass("").unless(own.cloned()).status }
 }
 
@@ -80,11 +83,20 @@ fn real_files_pass_exactly_when_labelled_valid() {
             "ucp" => "ucp-profile",
             "oauth-server" => "oauth-discovery",
             "oauth-resource" => "protected-resource",
+            "robots" => "robots-txt",
+            "llms" => "llms-txt",
+            "sitemap" => "sitemap-usable",
+            "security-txt" => "security-txt",
             same @ ("agent-json" | "agents-md" | "auth-md" | "mcp-server-card" | "api-catalog") => same,
-            _ => continue,
+            other => panic!("no check is known for {other}"),
         };
         let body = fs::read(shared(&format!("data/real/{}", text("file")))).unwrap();
-        let mut site = Site::healthy().with(text("serve_at"), Response::new(text("content_type"), body));
+        let mut site =
+            Site::healthy().without("/sitemap.xml").with(text("serve_at"), Response::new(text("content_type"), body));
+        if text("kind") == "sitemap" {
+            site =
+                site.with("/robots.txt", Response::text(&format!("Sitemap: {}{}", text("origin"), text("serve_at"))));
+        }
         if text("kind") == "openapi" {
             let link = format!("<link rel=service-desc href={}>", text("serve_at"));
             site = site.with_listed_page("/", &link);
@@ -96,7 +108,7 @@ fn real_files_pass_exactly_when_labelled_valid() {
             wrong.push(format!("{}: {status:?}: {}", text("file"), outcome.reason));
         }
     }
-    assert!(judged >= 25 && wrong.is_empty(), "of {judged}: {wrong:#?}");
+    assert!(judged >= 44 && wrong.is_empty(), "of {judged}: {wrong:#?}");
 }
 
 #[test]

@@ -24,10 +24,12 @@ pub(super) fn parse(text: &str, place: &Place) -> Result<Result<Value, String>, 
             | Error::AliasExpansionLimitExceeded { .. }
             | Error::AliasReplayStackDepthExceeded { .. }
     );
-    if is_about_aliases || error.budget_breach().is_some() {
+    // The scanner has a limit of its own on open brackets, and reports it as it does bad syntax.
+    let message = error.without_snippet().to_string();
+    if is_about_aliases || error.budget_breach().is_some() || message.starts_with("recursion limit") {
         return Err(Gap::new(place, Cause::ParserLimit("YAML past the limits on depth, size or aliases".to_owned())));
     }
-    Ok(Err(error.without_snippet().to_string()))
+    Ok(Err(message))
 }
 
 #[cfg(test)]

@@ -25,5 +25,5 @@ fn run(evidence: &Evidence) -> Judged {
     let unread = bodies.iter().filter_map(|(_, body)| body.whole().err());
     let outcome =
         Outcome::pass(format!("no known credential format in {}", counted(bodies.len(), "file"))).unless(findings);
-    Ok(outcome.despite(unread).despite(evidence.unseen_pages()))
+    Ok(outcome.despite(unread).despite(evidence.unseen_pages().chain(evidence.unseen_files())))
 }

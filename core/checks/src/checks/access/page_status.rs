@@ -27,7 +27,10 @@ fn run(evidence: &Evidence) -> Judged {
 
 fn judge(evidence: &Evidence, place: &Place, visit: &Visit) -> Judged {
     match visit {
-        Visit::Page(_) => labelled_as_html(evidence.answer(Ask::Page, place)?),
+        Visit::Page(page) => {
+            let broke_off = page.gap.clone().filter(|gap| gap.cause.may_pass());
+            Ok(labelled_as_html(evidence.answer(Ask::Page, place)?)?.despite(broke_off))
+        }
         Visit::Moved(_) => Ok(Outcome::pass("it redirects to a page")),
         Visit::Forwards(to) if !to.is_on_site() => Ok(Outcome::not_applicable("it forwards to another site")),
         Visit::Forwards(to) => forwarded(evidence, place, to),

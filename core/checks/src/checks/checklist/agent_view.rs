@@ -54,6 +54,8 @@ fn read(evidence: &Evidence, tally: &mut Tally) -> Result<(), Gap> {
         .filter(|(place, facts)| facts.main_price.is_some() && !place.has_query())
         .take(MAX_VIEWS)
         .collect();
+    let cut = evidence.pages().filter_map(|page| page.gap.clone());
+    cut.chain(evidence.unseen_pages()).for_each(|gap| tally.unseen(&POINTS[1..], gap));
     if priced.is_empty() {
         tally.undecided(POINTS[1], "no page examined has a price to compare");
     }

@@ -106,6 +106,7 @@ fn changelog(evidence: &Evidence, known: &[&Place], tally: &mut Tally) -> Result
     let is_dated = match evidence.page(evidence.destination(place)) {
         Some(page) => page.checklist.as_ref().map_err(Gap::clone)?.has_date,
         None if !place.is_on_site() || place.could_be_page() => {
+            evidence.unseen_pages().find(|gap| gap.place == *place).map_or(Ok(()), Err)?;
             tally.undecided(
                 POINTS[0],
                 format!("{} was not examined; if it is on this site, name it under `pin`", place.without_query()),

@@ -20,7 +20,7 @@ fn run(evidence: &Evidence) -> Judged {
     let findings = bodies.iter().filter_map(|(owner, body)| contradiction(owner, body));
     let unread = bodies.iter().filter_map(|(_, body)| body.whole().err());
     let outcome = Outcome::pass(format!("{} decoded without a fault", counted(bodies.len(), "file"))).unless(findings);
-    Ok(outcome.despite(unread).despite(evidence.unseen_pages()))
+    Ok(outcome.despite(unread).despite(evidence.unseen_pages().chain(evidence.unseen_files())))
 }
 
 fn contradiction(owner: &Place, body: &Resource) -> Option<Finding> {

@@ -36,8 +36,9 @@ fn run(evidence: &Evidence) -> Judged {
             .iter()
             .map(|gap| (Evidence::robots_place(), "sitemap's address", gap.place.clone(), false)),
     );
-    let llms_txt = evidence.llms_txt();
+    let (llms_txt, mut cut) = (evidence.llms_txt(), None);
     if let Ok(Lookup::Found(file)) = llms_txt {
+        cut = file.whole().err();
         named.extend(
             evidence.markdown_links(file).map(|(target, _)| (file.place.clone(), "link in llms.txt", target, false)),
         );
@@ -60,7 +61,7 @@ fn run(evidence: &Evidence) -> Judged {
     };
     let unseen =
         evidence.pages().filter_map(|page| page.gap.clone()).chain(llms_txt.err()).chain(sitemaps.gaps.iter().cloned());
-    Ok(outcome.unless(findings).despite(unseen))
+    Ok(outcome.unless(findings).despite(unseen.chain(cut).chain(evidence.unseen_pages())))
 }
 
 /// A host that stands in for a site while it is being built.

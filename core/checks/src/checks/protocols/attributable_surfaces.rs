@@ -59,8 +59,12 @@ fn run(evidence: &Evidence) -> Judged {
             reviews.push(review);
         }
     }
-    for channel in Channels::of(evidence).announced {
-        let Ok(Ok(file)) = evidence.linked_file(&channel.place) else { continue };
+    let channels = Channels::of(evidence);
+    gaps.extend(channels.gaps.into_iter().filter(|gap| gap.cause.may_pass()));
+    for channel in channels.announced {
+        let found = evidence.linked_file(&channel.place);
+        gaps.extend(found.as_ref().err().filter(|gap| gap.cause.may_pass()).cloned());
+        let Ok(Ok(file)) = found else { continue };
         let mut review = Review::new(evidence, file, if channel.is_feed { "the feed" } else { openapi::NAME });
         if let Some(Ok(Ok(document))) = (!channel.is_feed).then(|| openapi::parse(file)) {
             openapi::check_servers(&mut review, &Node::root(&document));

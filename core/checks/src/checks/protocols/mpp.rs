@@ -35,7 +35,7 @@ fn run(evidence: &Evidence) -> Reviewed {
             return Ok(review.pass(format!("{} answers 402 with a valid Payment challenge", answer.place)));
         }
     }
-    let absent = || Stop::Absent(Place::path("/openapi.json"), NAME);
+    let absent = || payments::unless_unseen(evidence, Stop::Absent(Place::path("/openapi.json"), NAME));
     let api = payments::description(evidence)
         .map_err(|stop| if matches!(stop, Stop::Unseen(_)) { stop } else { absent() })?;
     let paid: Vec<_> = payments::paid_operations(&api.root).filter(payments::is_mpp).collect();

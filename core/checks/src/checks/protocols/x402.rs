@@ -59,7 +59,7 @@ fn in_the_api_description(evidence: &Evidence, absent: Stop) -> Reviewed {
             Ok(declared(Outcome::pass("declared in the API description, in an unofficial format")))
         }
         Err(Stop::Unseen(gaps)) if !gaps.iter().all(|gap| evidence.is_guarded(&gap.place)) => Err(Stop::Unseen(gaps)),
-        _ => Err(absent),
+        _ => Err(payments::unless_unseen(evidence, absent)),
     }
 }
 

@@ -1,0 +1,58 @@
+//! Checks that read several files, when one of those does not arrive.
+
+use crate::testing::{ORIGIN, Response, Site, page};
+use crate::{Cause, Check, Status, Verdict};
+
+const SERVER: &str = "/.well-known/oauth-authorization-server";
+
+fn json(body: &str) -> Response {
+    Response::new("application/json", body)
+}
+
+#[test]
+fn no_check_passes_on_the_rest() {
+    let server = format!(
+        r#"{{"issuer": "{ORIGIN}", "token_endpoint": "{ORIGIN}/t", "grant_types_supported": ["client_credentials"],
+            "jwks_uri": "{ORIGIN}/keys.json"}}"#
+    );
+    let site = Site::healthy()
+        .with_listed_page("/", "<a href=/changelog>Changes</a>")
+        .with("/changelog", Response::html(&page("Changes", "2026-01-02")))
+        .with("/llms.txt", Response::text("# Tea\n\nAdd `?mode=agent` to any page.\n"))
+        .with("/openapi.json", json(r#"{"openapi": "3.1.0"}"#))
+        .with(SERVER, json(&server))
+        .with("/keys.json", json(r#"{"keys": []}"#));
+    for (check, path) in [
+        ("own-origin", "/changelog"),
+        ("own-origin", "/llms.txt"),
+        ("page-status", "/changelog"),
+        ("encoding", "/agents.md"),
+        ("no-secrets", "/agents.md"),
+        ("attributable-surfaces", "/openapi.json"),
+        ("oauth-discovery", "/keys.json"),
+        ("agent-view", "/changelog"),
+        ("service-pages", "/changelog"),
+        ("channels-findable", "/"),
+    ] {
+        let status = |site: &Site| site.outcome_with(Check::named(check).unwrap(), |_| {}).status;
+        assert_eq!(status(&site), Status::Pass, "{check}");
+        let half = if path.contains('.') { Response::text("{") } else { Response::html("<title>Te") };
+        for lost in [Response::failing(Cause::TimedOut), half.cut(Cause::CutShort)] {
+            assert_eq!(status(&site.clone().with(path, lost)), Status::Inconclusive, "{check} without {path}");
+        }
+    }
+}
+
+#[test]
+fn nothing_is_blamed_for_what_did_not_arrive() {
+    let terms = "eyJ4NDAyVmVyc2lvbiI6MX0";
+    let listing = Response::text(&format!("{ORIGIN}/\n"));
+    for (path, whole, lost) in [
+        ("/.well-known/agent-card.json", json(r#"{"name": "Tea", "skills": []}"#), Response::failing(Cause::TimedOut)),
+        ("/auth.md", json("").status(402).header("payment-required", terms), Response::failing(Cause::TimedOut)),
+        ("/sitemap.xml", listing, Response::text("https://shop.ex").cut(Cause::CutShort)),
+    ] {
+        let (before, after) = (Site::healthy().with(path, whole), Site::healthy().with(path, lost));
+        assert_eq!(after.against(&before).verdict(), Verdict::CouldNotJudge, "{path}");
+    }
+}
