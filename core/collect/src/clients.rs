@@ -19,6 +19,9 @@ use tokio::sync::Mutex;
 use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// hyper stops at 100 headers, and at 16 KiB over HTTP/2. Cookies, preloads and a security policy can pass either.
+const MAX_HEADERS: usize = 1_000;
+const MAX_HTTP2_HEADER_BYTES: u32 = 256 << 10;
 
 /// Shared by every scan of a process: loading the system's certificates takes longer than scanning a small site.
 static TLS: LazyLock<Result<ClientConfig, String>> = LazyLock::new(|| {
@@ -83,6 +86,12 @@ impl Clients {
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .connect_timeout(CONNECT_TIMEOUT)
+            .http1_max_headers(MAX_HEADERS)
+            .http2_max_header_list_size(MAX_HTTP2_HEADER_BYTES)
+            // Browsers read past these three, so a site that has them is not down.
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true)
             .dns_resolver(Resolver { public_only, pinned: Arc::default() });
         // A system proxy would resolve names itself, out of sight of the rule on private addresses.
         if self.is_local || public_only {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use porchlight_checks::dns::Question;
 use porchlight_checks::{
-    Answer, Ask, Assessment, Baseline, Budget, Comparison, Evidence, Obstacle, Place, Reader, Reading, Reply, Request,
-    Scope, Settings, TargetKind,
+    Answer, Ask, Assessment, Baseline, Budget, Cause, Comparison, Evidence, Obstacle, Place, Reader, Reading, Render,
+    Reply, Request, Scope, Settings, TargetKind,
 };
 use tokio::task::JoinSet;
 
@@ -58,7 +58,8 @@ pub struct Collector(Arc<Shared>);
 
 struct Shared {
     fetcher: Fetcher,
-    browser: Browser,
+    /// Only where pages are rendered or journeys taken.
+    browser: Option<Browser>,
     dns: Dns,
     journeys: Vec<porchlight_checks::journey::Journey>,
     concurrency: usize,
@@ -67,9 +68,12 @@ struct Shared {
 
 impl Collector {
     pub fn new(settings: &Settings, options: Options) -> Self {
-        // A render counts as one attempt, whatever the page loads, so the browser draws on a budget of its own.
-        let mut for_browser = settings.clone();
-        for_browser.budget = Budget::Site;
+        let browser = (settings.render != Render::Off || !settings.journeys.is_empty()).then(|| {
+            // A render counts as one attempt, whatever the page loads, so the browser draws on a budget of its own.
+            let mut for_browser = settings.clone();
+            for_browser.budget = Budget::Site;
+            Browser::new(options.browser.clone(), Arc::new(Fetcher::new(&for_browser, &options.headers)))
+        });
         let concurrency = match () {
             () if settings.budget.is_strict() => 1,
             () if settings.owner => OWNER_CONCURRENCY,
@@ -77,7 +81,7 @@ impl Collector {
         };
         Self(Arc::new(Shared {
             fetcher: Fetcher::new(settings, &options.headers),
-            browser: Browser::new(options.browser.clone(), Arc::new(Fetcher::new(&for_browser, &options.headers))),
+            browser,
             dns: Dns::new(options.resolver, settings.scope().kind() != TargetKind::Remote),
             journeys: settings.journeys.clone(),
             concurrency,
@@ -162,7 +166,9 @@ impl Collector {
     async fn two_most_unlike(self, reader: Reader) -> [Reading; 2] {
         let first = self.read(reader.clone(), "").await;
         let mut second = self.read(reader.clone(), "").await;
-        for _ in 2..MAX_FETCHES_BEFORE_BLAME {
+        // A journey acts on the site, and only an HTTP answer has bytes by which to tell variants apart.
+        let is_plain_fetch = !matches!(reader.request().ask, Ask::Journey | Ask::Mcp | Ask::Dns | Ask::Render);
+        for _ in 2..if is_plain_fetch { MAX_FETCHES_BEFORE_BLAME } else { 2 } {
             if first.distance(&second) > 1 {
                 break;
             }
@@ -215,10 +221,13 @@ impl Collector {
             (Ask::Journey, _) => {
                 let Shared { journeys, browser, options, .. } = &*self.0;
                 let journey = journeys.iter().find(|journey| journey.place() == request.place);
-                let journey = journey.ok_or(porchlight_checks::Cause::NotFetched(Ask::Journey))?;
+                let (journey, browser) = journey.zip(browser.as_ref()).ok_or(Cause::NotFetched(Ask::Journey))?;
                 Box::pin(options.taken.take(journey, browser, scope, &options.headers)).await.map(Reply::Walked)
             }
-            (Ask::Render, _) => self.0.browser.render(&request.place, scope).await.map(Reply::Rendered),
+            (Ask::Render, _) => {
+                let browser = self.0.browser.as_ref().ok_or(Cause::NotRendered)?;
+                browser.render(&request.place, scope).await.map(Reply::Rendered)
+            }
             _ => self.0.fetcher.fetch(request, scope, nonce).await.map(Reply::Http),
         }
     }

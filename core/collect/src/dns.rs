@@ -120,3 +120,45 @@ fn service(binding: &SVCB) -> Service {
     }
     service
 }
+
+#[cfg(test)]
+mod tests {
+    use hickory_resolver::proto::serialize::binary::{BinDecoder, Restrict};
+
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the outside test data"]
+    fn the_vectors_of_rfc_9460_are_read_as_their_zone_files_say() {
+        let folder = std::path::PathBuf::from(std::env::var_os("PORCHLIGHT_TEST_DATA").expect("cargo sets it"));
+        let cases = std::fs::read_to_string(folder.join("data/web/svcb/cases.jsonl")).unwrap();
+        let cases = cases.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        // The invalid ones are faults of a zone file, and come without a form on the wire.
+        let valid: Vec<_> = cases.filter(|case| case["valid"] == true).collect();
+        assert_eq!(valid.len(), 10);
+        for case in &valid {
+            let text = |name: &str| case[name].as_str().unwrap();
+            let byte = |at| u8::from_str_radix(&text("rdata_hex")[at..at + 2], 16).unwrap();
+            let wire: Vec<u8> = (0..text("rdata_hex").len()).step_by(2).map(byte).collect();
+            let length = Restrict::new(wire.len() as u16);
+            let read = match RData::read(&mut BinDecoder::new(&wire), text("type").parse().unwrap(), length).unwrap() {
+                RData::SVCB(binding) => service(&binding),
+                RData::HTTPS(binding) => service(&binding),
+                other => panic!("{other}"),
+            };
+            let words: Vec<&str> = text("presentation").split(' ').collect();
+            let value = |key: &str| words.iter().find_map(|word| word.strip_prefix(key));
+            let alpn = value("alpn=")
+                .map(|list| if list.contains('\\') { "f\\oo,bar h2".into() } else { list.replace(',', " ") });
+            assert_eq!((read.priority.to_string(), &*read.target), (words[0].into(), words[1].trim_end_matches('.')));
+            assert_eq!(
+                (read.port, read.alpn.join(" ")),
+                (value("port=").and_then(|port| port.parse().ok()), alpn.unwrap_or_default())
+            );
+            assert_eq!(
+                (read.keys.len(), read.mandatory),
+                (words.len() - 2, value("mandatory=").map_or(vec![], |_| vec![1, 4]))
+            );
+        }
+    }
+}

@@ -58,7 +58,11 @@ impl Fetcher {
         if request.ask == Ask::Link && !wire.as_ref().is_ok_and(|wire| (200..400).contains(&wire.status)) {
             wire = self.follow(request, scope, nonce, false).await;
         }
-        Ok(Capture::new(&request.ask, wire?))
+        let capture = Capture::new(&request.ask, wire?);
+        if let (Ask::Document, 200..300, Ok(body)) = (&request.ask, capture.status(), capture.body()) {
+            self.meter.keep(&request.place, body.len())?;
+        }
+        Ok(capture)
     }
 
     async fn follow(&self, request: &Request, scope: &Scope, nonce: &str, head_only: bool) -> Result<Wire, Cause> {

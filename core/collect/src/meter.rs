@@ -1,9 +1,11 @@
 //! Counts what goes over the wire, and stops at the budget.
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
-use porchlight_checks::{Limit, Settings, Usage};
+use porchlight_checks::{Cause, Limit, Place, Settings, Usage, limits};
 use tokio::time::Instant;
 
 #[derive(Debug)]
@@ -12,7 +14,11 @@ pub(crate) struct Meter {
     pub deadline: Instant,
     requests: AtomicU64,
     bytes: AtomicU64,
+    kept: Mutex<Kept>,
 }
+
+/// The decoded size of each document. One that is fetched again takes the place of its earlier copy.
+type Kept = HashMap<Place, usize>;
 
 impl Meter {
     pub fn new(settings: &Settings) -> Self {
@@ -22,6 +28,7 @@ impl Meter {
             deadline: Instant::now() + settings.budget.time(pages),
             requests: AtomicU64::new(0),
             bytes: AtomicU64::new(0),
+            kept: Mutex::default(),
         }
     }
 
@@ -49,7 +56,34 @@ impl Meter {
         room(before) as usize
     }
 
+    /// Call for each document, which stays in memory until the scan ends. Compression hides that from the budget.
+    pub fn keep(&self, place: &Place, decoded_bytes: usize) -> Result<(), Cause> {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.remove(place);
+        if kept.values().sum::<usize>() + decoded_bytes > limits::KEPT_BYTES {
+            let mebibytes = limits::KEPT_BYTES >> 20;
+            return Err(Cause::ParserLimit(format!("the site's documents are larger than {mebibytes} MiB in all")));
+        }
+        kept.insert(place.clone(), decoded_bytes);
+        Ok(())
+    }
+
     pub fn usage(&self) -> Usage {
         Usage { requests: self.requests.load(Relaxed), bytes: self.bytes.load(Relaxed) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use porchlight_checks::{Scope, TargetKind};
+
+    use super::*;
+
+    #[test]
+    fn documents_count_once_each_towards_what_a_scan_keeps() {
+        let scope = Scope::new(&"https://shop.example".parse().unwrap(), TargetKind::Remote, None);
+        let meter = Meter::new(&Settings::new(scope, jiff::Timestamp::UNIX_EPOCH));
+        let kept = ["/a", "/a", "/b", "/c"].map(|path| meter.keep(&Place::path(path), limits::KEPT_BYTES / 2).is_ok());
+        assert_eq!(kept, [true, true, true, false]);
     }
 }
