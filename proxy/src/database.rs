@@ -42,7 +42,19 @@ impl FromStr for Address {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const UNREADABLE: &str =
             "the database's address cannot be read\nhelp: write it as postgres://user:password@host:5432/name";
-        let text = text.replace("sslmode=verify-full", "sslmode=require");
+        // Hosting services put these into the addresses that they hand out, and tokio-postgres has none of them.
+        if ["sslrootcert=", "sslcert=", "sslkey="].iter().any(|key| text.contains(key)) {
+            return Err(
+                "the database's address names a certificate file\nhelp: leave it out, and name the authority's file in SSL_CERT_FILE; client certificates are not supported",
+            );
+        } else if text.contains("channel_binding=require") {
+            return Err(
+                "the database's address requires channel binding\nhelp: leave that out; the server's certificate is verified instead",
+            );
+        }
+        // Here `require` verifies the certificate and its name, which is the most that any mode asks for.
+        let text =
+            text.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
         let mut config = text.parse().ok().filter(|own: &Config| !own.get_hosts().is_empty()).ok_or(UNREADABLE)?;
         let is_local = |host: &Host| match host {
             Host::Tcp(name) => name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback()),
@@ -171,7 +183,9 @@ impl TlsConnect<Socket> for Tls {
             let provider = rustls::crypto::CryptoProvider::get_default().ok_or(io::ErrorKind::Unsupported)?;
             let builder = rustls::ClientConfig::builder_with_provider(provider.clone());
             let builder = builder.with_safe_default_protocol_versions().map_err(io::Error::other)?;
-            let config = builder.with_root_certificates(roots).with_no_client_auth();
+            let mut config = builder.with_root_certificates(roots).with_no_client_auth();
+            // With `sslnegotiation=direct` a server insists on it.
+            config.alpn_protocols = vec![b"postgresql".to_vec()];
             let name = ServerName::try_from(self.0).map_err(io::Error::other)?;
             tokio_rustls::TlsConnector::from(Arc::new(config)).connect(name, socket).await.map(Encrypted)
         })
@@ -215,9 +229,16 @@ mod tests {
             ("host=/run/postgresql user=me", SslMode::Disable),
             ("postgres://me@db.example/name", SslMode::Require),
             ("postgres://me@localhost/name?sslmode=verify-full", SslMode::Require),
+            ("postgres://me@db.example/name?sslmode=verify-ca", SslMode::Require),
             ("postgres://me@db.example/name?sslmode=disable", SslMode::Disable),
         ] {
             assert_eq!(address.parse::<Address>().unwrap().0.get_ssl_mode(), expected, "{address}");
+        }
+        for (option, cause) in [("sslrootcert=ca.pem", "SSL_CERT_FILE"), ("channel_binding=require", "channel binding")]
+        {
+            assert!(
+                format!("postgres://db.example/?{option}").parse::<Address>().is_err_and(|why| why.contains(cause))
+            );
         }
         assert!("mysql://me:hunter2@db.example".parse::<Address>().is_err_and(|why| !why.contains("hunter2")));
     }

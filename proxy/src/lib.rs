@@ -16,6 +16,9 @@ mod monitor;
 mod observer;
 mod relay;
 mod server;
+mod sqlite_schema;
+#[cfg(test)]
+mod stored;
 mod traffic;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -9,6 +9,7 @@ use porchlight_checks::{Baseline, Place};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
 use super::{Alert, Entry, Incident, Store, StoreError};
+use crate::sqlite_schema::migrate;
 
 /// The schema's version is the number of these that have run. Add to the list; never change an entry.
 /// Times are nanoseconds since 1970.
@@ -95,22 +96,6 @@ impl Store for Sqlite {
         let _ = std::fs::remove_file(self.0.with_extension("sqlite-journal"));
         Ok(aside.display().to_string())
     }
-}
-
-fn migrate(connection: &mut Connection, migrations: &[&str]) -> Result<(), StoreError> {
-    let version: u32 = connection.query_row("PRAGMA user_version", [], |row| row.get(0))?;
-    let pending = migrations.get(version as usize..).ok_or_else(|| {
-        StoreError::Unavailable(format!(
-            "a newer porchlight-proxy wrote it (schema {version}); upgrade, or use another --state"
-        ))
-    })?;
-    if !pending.is_empty() {
-        let transaction = connection.transaction()?;
-        pending.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
-        transaction.pragma_update(None, "user_version", migrations.len() as u32)?;
-        transaction.commit()?;
-    }
-    Ok(())
 }
 
 fn write(file: &Connection, revision: u64, entries: &[Entry]) -> Result<(), StoreError> {
@@ -256,6 +241,8 @@ mod tests {
         assert!(migrate(&mut file, &broken).is_err());
         migrate(&mut file, &broken[..broken.len() - 1]).unwrap();
         assert_eq!(revision_of(&file).unwrap(), 7);
-        assert!(matches!(migrate(&mut file, MIGRATIONS), Err(StoreError::Unavailable(why)) if why.contains("newer")));
+        assert!(
+            matches!(migrate(&mut file, MIGRATIONS).map_err(StoreError::from), Err(StoreError::Unavailable(why)) if why.contains("newer"))
+        );
     }
 }

@@ -67,3 +67,22 @@ fn postgres_keeps_what_memory_keeps_and_takes_one_writer() {
     assert!(other.claim().unwrap().0 && !one.claim().unwrap().0);
     assert!(one.replace(99, &[]).is_err());
 }
+
+#[test]
+fn version_1_of_both_stores_opens() {
+    let (folder, cluster) = (crate::stored::state_folder(), crate::stored::cluster());
+    let mut postgres = Postgres::new(cluster.address().parse().unwrap(), "shop");
+    assert!(postgres.claim().unwrap().0);
+    let stores: [&mut dyn Store; 2] = [&mut Sqlite(folder.path().join("shop.sqlite")), &mut postgres];
+    for store in stores {
+        let (revision, entries) = store.load().unwrap();
+        let history = History::from_iter(entries);
+        assert_eq!(history.accepted.as_ref().unwrap().pages().count(), 7);
+        assert_eq!((history.scores.len(), history.events.len(), history.outbox.len()), (2, 2, 1));
+        let mut checks =
+            Vec::from_iter(history.open_incidents().flat_map(|one| &one.faults).map(|fault| &*fault.check));
+        checks.sort_unstable();
+        assert_eq!(checks, ["facts-agree", "raw-content", "robots-access"]);
+        store.append(revision + 1, &[Entry::Rotation(Place::path("/tea"))]).unwrap();
+    }
+}

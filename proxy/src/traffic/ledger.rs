@@ -9,10 +9,22 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use super::today;
 use crate::Watch;
 use crate::database::Database;
+use crate::sqlite_schema::migrate;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 /// Paths of one measure that a day keeps, and that a reading returns.
 pub const PATHS_KEPT: i64 = 3_000;
+
+/// Add to the list; never change an entry.
+const SQLITE_MIGRATIONS: &[&str] = &["
+    CREATE TABLE IF NOT EXISTS porchlight_traffic (
+        site TEXT, day INTEGER, who TEXT, measure TEXT, subject TEXT, count INTEGER NOT NULL,
+        PRIMARY KEY (site, day, who, measure, subject)
+    ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS porchlight_batches (writer TEXT PRIMARY KEY, number INTEGER NOT NULL, day INTEGER NOT NULL);
+"];
+
+// To SQLite `$2` is a name, numbered by where it first stands, so each statement mentions its parameters in order.
 
 /// Changes nothing if the batch was added before, as when only the answer to a commit was lost.
 const NUMBER: &str = "
@@ -82,16 +94,8 @@ struct Sqlite {
 impl Sqlite {
     fn connect(&self) -> rusqlite::Result<Connection> {
         let _ = self.path.as_ref().and_then(|path| path.parent()).map(std::fs::create_dir_all);
-        let connection = self.path.as_ref().map_or_else(Connection::open_in_memory, Connection::open)?;
-        connection.execute_batch(
-            "CREATE TABLE IF NOT EXISTS porchlight_traffic (
-                 site TEXT, day INTEGER, who TEXT, measure TEXT, subject TEXT, count INTEGER NOT NULL,
-                 PRIMARY KEY (site, day, who, measure, subject)
-             ) WITHOUT ROWID;
-             CREATE TABLE IF NOT EXISTS porchlight_batches (
-                 writer TEXT PRIMARY KEY, number INTEGER NOT NULL, day INTEGER NOT NULL
-             )",
-        )?;
+        let mut connection = self.path.as_ref().map_or_else(Connection::open_in_memory, Connection::open)?;
+        migrate(&mut connection, SQLITE_MIGRATIONS)?;
         Ok(connection)
     }
 
@@ -258,6 +262,18 @@ mod tests {
     fn counts_add_up_exactly_in_postgres() {
         let cluster = Cluster::new();
         counts_add_up_exactly(|name| open(&Watch { database: cluster.address().parse().ok(), ..watch(name) }));
+    }
+
+    #[test]
+    fn version_1_of_both_stores_opens() {
+        let (folder, cluster) = (crate::stored::state_folder(), crate::stored::cluster());
+        let in_files = Watch { state: Some(folder.path().to_owned()), ..watch("shop") };
+        for stored in [in_files, Watch { database: cluster.address().parse().ok(), ..watch("shop") }] {
+            let mut ledger = open(&stored);
+            let more = batch("later", 1, today(), "page", [("/terms".to_owned(), 4)]);
+            ledger.add(&more).unwrap();
+            assert!(ledger.totals(0).unwrap().contains(&Row { count: 3 + 4, ..more.rows[0].1.clone() }));
+        }
     }
 
     #[test]
