@@ -33,16 +33,22 @@ pub struct Reply {
     pub breaks_off: bool,
     /// Repeats the body until the client hangs up.
     pub is_endless: bool,
+    /// Takes the connection over, for what no reply can express.
+    pub instead: Option<fn(&mut TcpStream) -> io::Result<()>>,
 }
 
 impl Reply {
     pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
         let headers = vec![("Content-Type".to_owned(), content_type.to_owned())];
-        Self { status, headers, body: body.into(), breaks_off: false, is_endless: false }
+        Self { status, headers, body: body.into(), breaks_off: false, is_endless: false, instead: None }
     }
 
     pub fn status(status: u16) -> Self {
         Self::new(status, "text/plain", "")
+    }
+
+    pub fn raw(write: fn(&mut TcpStream) -> io::Result<()>) -> Self {
+        Self { instead: Some(write), ..Self::status(200) }
     }
 
     pub fn redirect(to: &str) -> Self {
@@ -58,7 +64,9 @@ impl Reply {
         Self { body: String::from_utf8_lossy(&self.body).replace(old, new).into(), ..self }
     }
 
-    fn of_file(folder: &Path, path: &str) -> Self {
+    /// What the healthy fixture has at a path.
+    pub fn healthy(path: &str) -> Self {
+        let folder = Path::new(&crate::fixture("healthy")).to_owned();
         let name = if path == "/" { "index" } else { &path[1..] };
         let (name, content_type) = match name.rsplit_once('.') {
             None => (format!("{name}.html"), "text/html; charset=utf-8"),
@@ -70,6 +78,9 @@ impl Reply {
     }
 
     fn send(&self, stream: &mut TcpStream, head_only: bool) -> io::Result<()> {
+        if let Some(write) = self.instead {
+            return write(stream);
+        }
         let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let length = if self.is_endless {
             String::new()
@@ -105,13 +116,11 @@ impl Server {
             log: Arc::default(),
             is_stopped: Arc::default(),
         };
-        let (log, is_stopped, folder) = (server.log.clone(), server.is_stopped.clone(), crate::fixture("healthy"));
+        let (log, is_stopped) = (server.log.clone(), server.is_stopped.clone());
         let answer = Arc::new(move |mut stream: TcpStream| {
             let request = read_request(&stream)?;
             log.lock().unwrap().push(request.clone());
-            layer(&request, Reply::of_file(Path::new(&folder), request.path()))
-                .send(&mut stream, request.method == "HEAD")
-                .ok()
+            layer(&request, Reply::healthy(request.path())).send(&mut stream, request.method == "HEAD").ok()
         });
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !is_stopped.load(Ordering::SeqCst)) {

@@ -142,3 +142,11 @@ fn http_and_mcp_steps_need_no_browser() {
     ];
     assert_eq!(messages, expected);
 }
+
+#[test]
+fn a_repeatable_journey_is_confirmed_by_two_more_walks() {
+    let config = r#"journeys.pay = { repeatable = true, steps = [{ http = "POST /pay" }] }"#;
+    let (head, base) = (Server::healthy(), Server::answering("/pay", Reply::status(200)));
+    workspace(config).gate(&head.url, &["--against", &base.url]).exits(1);
+    assert_eq!(posts(&head).len(), 3);
+}

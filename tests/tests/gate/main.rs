@@ -7,11 +7,16 @@ mod dns;
 mod fix;
 #[cfg(unix)]
 mod fix_servers;
+#[cfg(target_os = "linux")]
+mod https;
 mod journeys;
+#[cfg(target_os = "linux")]
+mod limits;
 mod logs;
 mod manual;
 #[cfg(unix)]
 mod search;
+mod soak;
 mod stored;
 mod verdicts;
 mod wire;

@@ -51,6 +51,16 @@ fn a_page_that_never_arrives_is_no_pass_but_a_confirmed_regression_still_counts(
 }
 
 #[test]
+fn a_page_that_the_other_side_fails_to_send_excuses_no_fault() {
+    let base = Server::answering("/terms", Reply { breaks_off: true, ..Reply::healthy("/terms") });
+    let head = Server::answering("/terms", with_second_heading(Reply::healthy("/terms")));
+    let unavailable =
+        &Workspace::default().gate(&head.url, &["--against", &base.url]).exits(3).json()["gate"]["unavailable"];
+    assert!(unavailable[0]["page"] == "/terms" && unavailable.to_string().contains("to compare with"), "{unavailable}");
+    Workspace::default().gate(&Server::healthy().url, &["--against", &base.url]).exits(0);
+}
+
+#[test]
 fn a_wall_is_named_with_the_way_in() {
     let site = Server::with(|_, _| Reply::redirect("https://vercel.com/sso-api?url=x"));
     let run = with_baseline().run(&["gate", &site.url]).exits(3);

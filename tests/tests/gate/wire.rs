@@ -116,3 +116,12 @@ fn a_secret_that_the_site_echoes_reaches_no_output() {
         assert!(!output.contains(SECRET));
     }
 }
+
+#[test]
+fn headers_that_browsers_take_are_taken() {
+    let site = Server::with(|_, usual| {
+        let many = (0..300).fold(usual, |reply, number| reply.header("Set-Cookie", &format!("c{number}=1")));
+        many.header("X-Folded", "one\r\n two").header("X-Spaced ", "1").header("No (token)", "1")
+    });
+    assert_eq!(Workspace::default().scan(&site.url, &[]).exits(0).check("page-status")["outcome"], "pass");
+}
