@@ -93,6 +93,9 @@ pub enum Command {
     },
     /// Write a porchlight.toml and a CI workflow that fit this repository
     Init(crate::init::InitArgs),
+    /// Check records of conformance runs against the W3C intake criteria
+    #[command(subcommand)]
+    Intake(crate::commands::intake::IntakeCommand),
     /// Print the JSON Schema of porchlight.toml, for an editor
     Schema,
     /// Print a shell's completion script

@@ -4,6 +4,7 @@ pub mod batch;
 pub mod checklist;
 pub mod fix;
 mod gate;
+pub mod intake;
 pub mod logs;
 mod manual;
 mod record;
@@ -51,6 +52,7 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         Command::Checks { format } => print(porchlight_report::check_list(format)),
         Command::Explain { check } => print(porchlight_report::explanation(check)),
         Command::Init(args) => crate::init::run(&args),
+        Command::Intake(command) => intake::run(command).await,
         Command::Schema => print(porchlight_config::SiteConfig::json_schema()),
         Command::Completions { shell } => print(manual::completions(shell)),
         Command::Man => print(manual::man_page()?),

@@ -2,5 +2,6 @@
 
 mod config;
 mod init;
+mod intake;
 mod manual;
 mod repository;
