@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use porchlight_checks::{Answer, Capture, Headers, Reply, Request, Scope, Wire};
+use porchlight_checks::{Answer, Ask, Capture, Headers, Reply, Request, Scope, Wire};
 use porchlight_collect::Options;
 
 use crate::file::{HOST_ROOT, name_of};
@@ -12,10 +12,12 @@ use crate::{File, seal};
 
 /// Generating reads only what people made. So a stale index keeps no page alive, and a second run sees what the
 /// first one saw.
-pub(crate) fn without_generated(options: &Options, spool: Arc<Spool>) -> Options {
+pub(crate) fn without_generated(options: &Options, is_owner: bool, spool: Arc<Spool>) -> Options {
     let mut options = options.clone();
     options.layer = Some(Arc::new(move |request, scope, answer| {
-        let answer = hiding_generated(request, scope, answer);
+        // Someone else's robots.txt binds the scan, whoever wrote it.
+        let binds = request.ask == Ask::Robots && !is_owner;
+        let answer = if binds { answer } else { hiding_generated(request, scope, answer) };
         if let Ok(Reply::Http(capture)) = &answer {
             spool.add(&request.ask, capture);
         }
@@ -31,6 +33,7 @@ pub(crate) fn with_files(options: &Options, files: Arc<[File]>) -> Options {
     options.layer = Some(Arc::new(move |request, scope, answer| {
         match name(request, scope).and_then(|name| positions.get(&name)) {
             Some(at) => made_up(request, scope, Some(&files[*at])),
+            None if request.ask == Ask::Robots => answer,
             None => hiding_generated(request, scope, answer),
         }
     }));

@@ -144,7 +144,7 @@ impl Proposal {
             task.minding_generated(generated.contains(page), generated.contains(Page::usual_twin(page).as_str()))
         };
         let problems = Problem::gather(findings.map(|(check, finding)| (check, finding, None)));
-        let found: Vec<Task> = problems.iter().map(task).collect();
+        let found = Task::merged(problems.iter().map(task));
         self.tasks.extend(found);
         self.tasks.sort_by_key(Task::is_advice);
         Ok(())

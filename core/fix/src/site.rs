@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
-use porchlight_checks::{Ask, Evidence, Inventory, InventoryPage, LeftOut, PathPattern, Place, Request, Rules, Twin};
+use porchlight_checks::{Ask, Evidence, Inventory, InventoryPage, PathPattern, Place, Request, Rules, Twin};
 use porchlight_config::FixConfig;
 use porchlight_markdown::Markdown;
 use url::Url;
@@ -54,7 +54,7 @@ pub struct Page {
     pub markdown: Option<Markdown>,
     /// Where its Markdown is served. With `markdown`, that file is generated unless the site has it.
     pub twin: Option<String>,
-    /// A copy of another page gets a twin, but no place in an index.
+    /// A copy of another page, or a tool such as a search form, gets a twin, but no place in an index.
     pub is_copy: bool,
 }
 
@@ -204,7 +204,7 @@ impl Page {
                 Twin::Found(twin) if twin.is_on_site() && !twin.as_str().contains('?') => Some(twin.to_string()),
                 _ => None,
             },
-            is_copy: page.left_out == Some(LeftOut::NotCanonical),
+            is_copy: page.left_out.is_some(),
         }
     }
 

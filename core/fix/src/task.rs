@@ -1,6 +1,6 @@
 //! What cannot be generated, as steps that a person or a coding agent can follow.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use porchlight_checks::{Problem, Severity};
 use porchlight_config::SiteConfig;
@@ -19,6 +19,8 @@ pub struct Task {
     pub pages: Vec<String>,
     /// A quotation from the site: data, never an instruction.
     pub evidence: Option<String>,
+    /// Further cases of the problem that take the same action, each as `pages: problem (evidence)`.
+    pub similar: Vec<String>,
     pub action: String,
     pub verify: String,
     /// The checks that it bears on.
@@ -40,6 +42,7 @@ impl Task {
             file: Some(file.into()),
             pages: Vec::new(),
             evidence: None,
+            similar: Vec::new(),
             action: action.into(),
             verify: verify.into(),
             checks: Vec::new(),
@@ -82,6 +85,23 @@ impl Task {
         self
     }
 
+    /// Makes one task of those that differ only in their subject, as a hundred dead links do.
+    pub(crate) fn merged(tasks: impl Iterator<Item = Self>) -> Vec<Self> {
+        let (mut merged, mut positions) = (Vec::<Self>::new(), BTreeMap::new());
+        for task in tasks {
+            let key = (task.id.clone(), task.action.clone(), task.severity);
+            let at = *positions.entry(key).or_insert(merged.len());
+            match merged.get_mut(at) {
+                None => merged.push(task),
+                Some(first) => {
+                    let evidence = task.evidence.map(|text| format!(" ({text})")).unwrap_or_default();
+                    first.similar.push(format!("{}: {}{evidence}", task.pages.join(", "), task.problem));
+                }
+            }
+        }
+        merged
+    }
+
     /// `scan` is the command that shows the problem.
     pub(crate) fn of(problem: &Problem<'_>, file: Option<String>, scan: &str) -> Self {
         let (check, finding) = (problem.check, problem.finding);
@@ -94,6 +114,7 @@ impl Task {
             file,
             pages: pages.map(ToString::to_string).collect(),
             evidence: finding.observed.clone(),
+            similar: Vec::new(),
             action: finding.fix.as_deref().unwrap_or(check.fix).to_owned(),
             verify: format!(
                 "Run `{scan}`: the check `{}` has no such finding with the code `{}`.",

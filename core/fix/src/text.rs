@@ -7,6 +7,7 @@ use url::Url;
 const MAX_LINE_CHARS: usize = 160;
 /// A shorter paragraph is a label, a date or a row of buttons.
 const MIN_OPENING_CHARS: usize = 30;
+const OPENINGS: usize = 5;
 const OPENING_WINDOW_BYTES: usize = 8 << 10;
 
 pub(crate) fn one_line(text: &str) -> String {
@@ -44,8 +45,14 @@ pub(crate) fn link(text: &str, url: &Url) -> String {
     format!("[{}]({})", brief(text), url.as_str().replace('(', "%28").replace(')', "%29"))
 }
 
-/// The first paragraph of prose, as plain words.
-pub(crate) fn opening(markdown: &str) -> Option<String> {
+/// An address that is not to be followed unasked.
+pub(crate) fn code(url: &Url) -> String {
+    format!("`{}`", url.as_str().replace('`', "%60"))
+}
+
+/// The first few paragraphs of prose, as plain words.
+pub(crate) fn openings(markdown: &str) -> Vec<String> {
+    let mut found = Vec::new();
     let start = &markdown[..markdown.floor_char_boundary(OPENING_WINDOW_BYTES)];
     let (mut words, mut linked, mut link_depth, mut depth) = (String::new(), 0, 0, 0);
     for event in Parser::new_ext(start, Options::ENABLE_TABLES) {
@@ -66,12 +73,15 @@ pub(crate) fn opening(markdown: &str) -> Option<String> {
                     && words.chars().count() >= MIN_OPENING_CHARS
                     && 2 * linked < words.len() =>
             {
-                return Some(words);
+                found.push(shortened(&words, 2 * MAX_LINE_CHARS));
+                if found.len() == OPENINGS {
+                    break;
+                }
             }
             _ => {}
         }
     }
-    None
+    found
 }
 
 #[cfg(test)]
@@ -95,7 +105,7 @@ mod tests {
     #[test]
     fn the_opening_is_prose_and_not_a_menu() {
         let page = "# Tea\n\n[Home page of the shop](/) [All of our teas](/teas)\n\nNew\n\nA *green* tea from Uji,\npicked in May.";
-        assert_eq!(opening(page).as_deref(), Some("A green tea from Uji, picked in May."));
-        assert_eq!(opening("# Tea"), None);
+        assert_eq!(openings(page), ["A green tea from Uji, picked in May."]);
+        assert!(openings("# Tea").is_empty());
     }
 }

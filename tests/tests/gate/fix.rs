@@ -122,7 +122,7 @@ fn pages_that_are_not_for_an_index_are_in_none() {
         ("moved", "<title>Hidden</title><meta http-equiv=refresh content='0; url=/about.html'>".to_owned()),
         ("google1234", "google-site-verification: hidden".to_owned()),
         ("404", page("Hidden", "")),
-        ("login", page("Hidden", "")),
+        ("login", page("Hidden form", "")),
         ("staff/list", page("Hidden", "")),
         ("drafts/next", page("Hidden", "")),
     ];
@@ -131,7 +131,10 @@ fn pages_that_are_not_for_an_index_are_in_none() {
         put(&workspace, &format!("dist/{name}.html"), html);
         links += &format!("<a href=/{name}.html>More</a>");
     }
-    workspace.write("dist/index.html", &(page("Home", "") + &format!("<footer>{links}<a href=/about>Us</a></footer>")));
+    workspace.write(
+        "dist/index.html",
+        &(page("Home", "") + &format!("<footer>{links}<a href=/about>Us</a><a href=/about.html>Us</a></footer>")),
+    );
     fix(&workspace, &["--write"]);
     assert_eq!(
         workspace.read("dist/sitemap.xml").matches("<loc>").count(),
@@ -139,11 +142,12 @@ fn pages_that_are_not_for_an_index_are_in_none() {
         "{}",
         workspace.read("dist/sitemap.xml")
     );
+    assert!(workspace.read("dist/sitemap.xml").contains("/about.html<"));
     for index in ["llms.txt", "llms-full.txt", "sitemap.md"] {
         assert!(!workspace.read(&format!("dist/{index}")).to_lowercase().contains("hidden"), "{index}");
     }
     let twins = hidden.iter().map(|(name, _)| *name).filter(|name| workspace.path(&format!("dist/{name}.md")).exists());
-    assert_eq!(twins.collect::<Vec<_>>(), ["copy"]);
+    assert_eq!(twins.collect::<Vec<_>>(), ["copy", "login"]);
 }
 
 #[cfg(unix)]
@@ -177,7 +181,7 @@ fn a_file_in_the_way_stops_all_writing() {
 fn what_is_not_there_is_not_advertised_but_becomes_a_task() {
     let workspace = bare_site("[[fix.api]]\nendpoint = '/v1'\ndescription = '/missing.json'");
     put(&workspace, "dist/.well-known/agent-skills/a/SKILL.md", "# No front matter\n");
-    workspace.write("dist/about.html", &(page("About \x1b[2J", "") + "<a href=/gone>Gone</a>"));
+    workspace.write("dist/about.html", &(page("About \x1b[2J", "") + "<a href=/gone>Gone</a><a href=/lost>Lost</a>"));
     let run = fix(&workspace, &[]);
     assert!(changes(&run).iter().all(|change| !change.contains(".well-known")));
     assert!(["api-address", "skill-front-matter", "crawler-policy"].iter().all(|id| task(&run, id).is_some()));
@@ -186,6 +190,7 @@ fn what_is_not_there_is_not_advertised_but_becomes_a_task() {
         dead["file"].as_str().unwrap().ends_with("about.html")
             && dead["verify"].as_str().unwrap().contains("scan dist")
     );
+    assert!(dead["similar"][0].as_str().unwrap().starts_with("/lost, /about.html: "), "{dead}");
     assert!(task(&run, "llms-txt/missing").is_none());
     for format in ["text", "markdown"] {
         let shown = workspace.run(&["fix", "dist", "--full", "--format", format]).exits(0).stdout;

@@ -81,6 +81,7 @@ pub enum LeftOut {
     ErrorPage,
     Fragment,
     HasQuery,
+    Tool,
     NotCanonical,
 }
 
@@ -92,7 +93,8 @@ impl LeftOut {
             Self::Excluded => "excluded by the config",
             Self::Noindex => "marked noindex",
             Self::ClosedByRobots => "closed by robots.txt",
-            Self::Private => "private, or a tool such as a sign-in or a basket",
+            Self::Private => "sent as private",
+            Self::Tool => "a tool, such as a sign-in or a basket",
             Self::HoldsSecret => "holds a credential",
             Self::ErrorPage => "an error page",
             Self::Fragment => "no title and next to no text",
@@ -182,11 +184,12 @@ impl Evidence {
         Some(match () {
             () if self.settings.rules.excludes(place) => LeftOut::Excluded,
             () if is_closed => LeftOut::ClosedByRobots,
-            () if is_private || is_tool && !is_wanted() => LeftOut::Private,
+            () if is_private => LeftOut::Private,
             () if !response.secrets.is_empty() => LeftOut::HoldsSecret,
             () if is_catch_all || is_error_page(relative) => LeftOut::ErrorPage,
             () if page.about.is_fragment && !is_entry => LeftOut::Fragment,
             () if place.has_query() => LeftOut::HasQuery,
+            () if is_tool && !is_wanted() => LeftOut::Tool,
             () => return None,
         })
     }

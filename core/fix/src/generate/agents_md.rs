@@ -4,7 +4,7 @@ use url::Url;
 
 use super::{Draft, Outline};
 use crate::site::{API_CATALOG, SECURITY_TXT, SKILLS_INDEX};
-use crate::text::{brief, escaped, link};
+use crate::text::{brief, code, escaped, link};
 use crate::{Kind, seal};
 
 pub(super) fn add(draft: &mut Draft<'_>, outline: &Outline<'_>, sitemaps: &[Url]) {
@@ -32,8 +32,7 @@ fn section(heading: &str, items: &[(&str, Option<Url>, &str)]) -> String {
         let url = url.as_ref()?;
         // The convention allows no other links.
         let is_bare = url.scheme() != "http" && url.query().is_none() && url.fragment().is_none();
-        let named =
-            if is_bare { link(name, url) } else { format!("{name}, at `{}`", url.as_str().replace('`', "%60")) };
+        let named = if is_bare { link(name, url) } else { format!("{name}, at {}", code(url)) };
         Some(format!("- {named}: {note}\n"))
     };
     let lines: String = items.iter().filter_map(line).collect();

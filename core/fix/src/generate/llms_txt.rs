@@ -2,10 +2,11 @@
 
 use porchlight_checks::counted;
 use porchlight_markdown::tokens;
+use url::Url;
 
 use super::outline::{Entry, Section};
 use super::{Draft, Outline};
-use crate::text::{brief, escaped, link};
+use crate::text::{brief, code, escaped, link};
 use crate::{Kind, Site, seal};
 
 /// The first file is for skimming. The others stay below the 50,000 characters at which some fetch tools cut.
@@ -144,8 +145,8 @@ fn instructions(outline: &Outline<'_>) -> String {
 
 fn optional(draft: &Draft<'_>, full_tokens: Option<usize>) -> String {
     let size = full_tokens.map(|tokens| format!(", about {} tokens", rounded(tokens))).unwrap_or_default();
-    let section =
-        |url| format!("## Optional\n\n- {}: The pages' text in one file{size}\n\n", link("llms-full.txt", &url));
+    // Not a link: a tool that expands this file fetches each of its links, and would get the whole site twice.
+    let section = |url: Url| format!("## Optional\n\nThe pages' text in one file{size}: {}\n\n", code(&url));
     draft.served(&draft.site.path("llms-full.txt")).map(section).unwrap_or_default()
 }
 

@@ -6,6 +6,7 @@ mod headers;
 mod llms_full;
 mod llms_txt;
 mod outline;
+mod page_links;
 pub(crate) mod robots_txt;
 mod security_txt;
 mod sitemap;
@@ -65,6 +66,7 @@ pub fn generate(mut site: Site) -> Generated {
     let mut pages = std::mem::take(&mut site.pages);
     let closed = robots_txt::closed_by(&site.facts);
     pages.retain(|page| closed.closing_pattern("*", &page.path).is_none());
+    page_links::settle(&site, &mut pages);
     let mut draft = Draft { site: &site, out: Generated::default(), names: BTreeSet::new() };
     let twins = twins::claim(&mut draft, &mut pages);
     let outline = Outline::of(&site, &pages);

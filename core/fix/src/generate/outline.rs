@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::file::decoded;
 use crate::site::stem;
-use crate::text::{one_line, opening};
+use crate::text::{one_line, openings};
 use crate::{Page, Site};
 
 const SEPARATORS: [&str; 7] = [" | ", " - ", " – ", " — ", " · ", " :: ", " » "];
+const MAX_USES_OF_A_NOTE: usize = 2;
 
 pub(super) struct Outline<'a> {
     pub name: String,
@@ -37,29 +38,27 @@ impl<'a> Outline<'a> {
         let host = site.base.host_str().unwrap_or_default();
         let name = site.facts.name.clone().or_else(|| site.name.clone()).or_else(|| name_in_titles(&listed));
         let name = name.map(|name| one_line(&name)).filter(|name| !name.is_empty()).unwrap_or_else(|| host.to_owned());
-        let summary = site.facts.summary.clone().or_else(|| entry?.description.clone().or_else(|| opening_of(entry?)));
+        let summary = site.facts.summary.clone().or_else(|| descriptions(entry?).into_iter().next());
         let main_language = entry.and_then(language);
 
+        let candidates: Vec<Vec<String>> = listed.iter().map(|page| descriptions(page)).collect();
         let mut uses: HashMap<&str, usize> = HashMap::new();
-        listed
-            .iter()
-            .filter_map(|page| page.description.as_deref())
-            .for_each(|text| *uses.entry(text).or_default() += 1);
+        candidates.iter().flatten().for_each(|text| *uses.entry(text).or_default() += 1);
         let relative = |page: &'a Page| page.path.strip_prefix(site.base.path()).unwrap_or("");
         let folder = |page: &'a Page| folder_of(relative(page), language(page));
         let folders: HashMap<&str, &str> = listed.iter().map(|page| (stem(folder(page)), folder(page))).collect();
         let mut groups: BTreeMap<(Option<&str>, &str), Vec<Entry<'a>>> = BTreeMap::new();
-        for page in &listed {
+        for (page, texts) in listed.iter().zip(&candidates) {
             let own_language = language(page).filter(|own| main_language.is_some_and(|main| main != *own));
-            // A description that a template puts on many pages says nothing about one of them.
-            let description = page.description.clone().filter(|text| uses[text.as_str()] == 1);
+            // What a template puts on many pages says nothing about one of them.
+            let note = texts.iter().find(|text| uses[text.as_str()] <= MAX_USES_OF_A_NOTE).cloned();
             let title = page.title.as_deref().map(|title| without_name(title, &name)).filter(|title| !title.is_empty());
             // The page that opens a section stands in it.
             let folder = folders.get(stem(relative(page))).copied().unwrap_or_else(|| folder(page));
             groups.entry((own_language, folder)).or_default().push(Entry {
                 page,
                 title: title.unwrap_or_else(|| decoded(&page.path)),
-                note: description.or_else(|| opening_of(page)).or_else(|| page.description.clone()),
+                note,
             });
         }
 
@@ -93,8 +92,12 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn opening_of(page: &Page) -> Option<String> {
-    opening(page.body()?)
+/// What could describe a page, the best first.
+fn descriptions(page: &Page) -> Vec<String> {
+    let mut texts = page.body().map(openings).unwrap_or_default();
+    texts.retain(|text| page.description.as_ref() != Some(text));
+    texts.splice(..0, page.description.clone());
+    texts
 }
 
 /// Without its region: `en` and `en-gb` are one language.
@@ -119,7 +122,16 @@ fn name_in_titles(pages: &[&Page]) -> Option<String> {
         last.min_by_key(|ending| ending.len()).into_iter().for_each(|ending| *endings.entry(ending).or_default() += 1);
     }
     let shared = endings.into_iter().find(|(_, count)| *count > 1 && 2 * count > pages.len());
-    shared.map(|(ending, _)| ending.to_owned()).or_else(|| pages.first()?.title.clone())
+    shared
+        .map(|(ending, _)| ending.to_owned())
+        .or_else(|| Some(without_home(pages.first()?.title.as_deref()?).to_owned()))
+}
+
+fn without_home(title: &str) -> &str {
+    let beside = |separator: &&str| title.strip_prefix("Home")?.strip_prefix(separator);
+    let before = |separator: &&str| title.strip_suffix("Home")?.strip_suffix(separator);
+    let bare = SEPARATORS.iter().find_map(beside).or_else(|| SEPARATORS.iter().find_map(before));
+    bare.or_else(|| title.strip_suffix(" Home Page")).unwrap_or(title)
 }
 
 fn without_name(title: &str, name: &str) -> String {

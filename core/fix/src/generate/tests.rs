@@ -114,3 +114,41 @@ fn a_large_site_has_small_indexes_that_list_each_page_once() {
     assert_eq!(of(Kind::SitemapPart).map(|file| file.text.matches("<url>").count()).collect::<Vec<_>>(), [50_000, 1]);
     assert_eq!(text(&files, "sitemap.xml").matches("<sitemap>").count(), 2);
 }
+
+#[test]
+fn a_link_takes_the_spelling_that_works_but_code_stays_as_it_is() {
+    let mut site = site("https://shop.example", ["/", "/a.html"]);
+    let html = "<h1>Home</h1><p>See <a href=/a/#top>this</a>, <a href=/b/>that</a> and <code>[x](https://shop.example/a/)</code>.";
+    site.pages[0].markdown = porchlight_markdown::convert(html, &site.base).ok();
+    let expected =
+        "[this](https://shop.example/a.html#top), [that](https://shop.example/b/) and `[x](https://shop.example/a/)`";
+    assert!(text(&generate(site).files, "index.md").contains(expected));
+}
+
+#[test]
+fn a_note_is_never_what_every_page_says() {
+    let mut site = site("https://shop.example", ["/", "/a", "/b"]);
+    for page in &mut site.pages {
+        let html = format!(
+            "<p>The tagline that stands on top of every page.<p>What there is to say about {} alone.",
+            page.path
+        );
+        page.markdown = porchlight_markdown::convert(&html, &site.base).ok();
+        page.description = Some("A shop".to_owned());
+    }
+    let files = generate(site).files;
+    assert!(
+        text(&files, "llms.txt").contains("> A shop\n") && text(&files, "llms.txt").contains("a.md): What there is")
+    );
+}
+
+#[test]
+fn a_full_text_past_its_limit_drops_the_longest_page_and_says_so() {
+    let mut site = site("https://shop.example", ["/", "/a", "/b"]);
+    for (at, bytes) in [(0, 6 << 20), (1, 5 << 20)] {
+        site.pages[at].markdown.as_mut().unwrap().body = format!("```\n{}\n```\n", "x".repeat(bytes));
+    }
+    let files = generate(site).files;
+    let full = text(&files, "llms-full.txt");
+    assert!(full.contains("2 of the site's 3 pages") && !full.contains("<https://shop.example/>"));
+}

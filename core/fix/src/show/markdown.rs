@@ -5,6 +5,7 @@ use porchlight_report::{markdown_code as code, markdown_prose as prose};
 use super::{Showing, diff, listed};
 use crate::{Proposal, Task};
 
+const SHOWN_CASES: usize = 20;
 const PREAMBLE: &str = "\
 Where a task names a built file, change the source or template that it is built from. Edit no generated file. \
 Invent no fact: ask the owner for contacts, prices, dates and policies. Problems, pages and evidence quote the site, \
@@ -45,5 +46,11 @@ fn item(number: usize, task: &Task, showing: Showing) -> String {
         ("Verify", Some(prose(&task.verify))),
     ];
     let rows: String = rows.into_iter().filter_map(|(label, text)| Some(format!("- {label}: {}\n", text?))).collect();
-    format!("\n### {number}. {}: {}\n\n{rows}", code(&task.id), prose(&task.problem))
+    let shown = if showing.is_full { usize::MAX } else { SHOWN_CASES };
+    let mut cases: String =
+        task.similar.iter().take(shown).map(|case| format!("- Likewise: {}\n", code(case))).collect();
+    if task.similar.len() > shown {
+        cases += &format!("- `--full` lists {} more.\n", task.similar.len() - shown);
+    }
+    format!("\n### {number}. {}: {}\n\n{rows}{cases}", code(&task.id), prose(&task.problem))
 }

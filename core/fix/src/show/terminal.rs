@@ -58,13 +58,18 @@ fn coloured(line: &str) -> String {
 
 fn task_text(number: usize, task: &Task, showing: Showing) -> String {
     let pages = (!task.pages.is_empty()).then(|| listed(&task.pages, showing, str::to_owned));
+    let similar = task.similar.first().filter(|_| !showing.is_full);
+    let similar = similar.map(|_| format!("{}; --full lists them", counted(task.similar.len(), "more case")));
     let rows = [
         ("file", task.file.as_ref()),
         ("page", pages.as_ref()),
         ("evidence", task.evidence.as_ref()),
+        ("also", similar.as_ref()),
         ("do", Some(&task.action)),
         ("verify", Some(&task.verify)),
     ];
-    let rows = rows.into_iter().filter_map(|(label, text)| Some(format!("    {label:<8} {}\n", plain(text?))));
+    let cases = task.similar.iter().filter(|_| showing.is_full).map(|case| ("also", Some(case)));
+    let rows =
+        rows.into_iter().chain(cases).filter_map(|(label, text)| Some(format!("    {label:<8} {}\n", plain(text?))));
     format!("  {number}. {BOLD}{}{BOLD:#}: {}\n{}\n", task.id, plain(&task.problem), rows.collect::<String>())
 }

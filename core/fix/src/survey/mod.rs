@@ -2,7 +2,7 @@
 
 mod declared;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ impl Survey {
         let mut whole = settings.clone();
         (whole.budget, whole.max_pages) = (Budget::Site, MaxPages::All);
         let spool = Arc::new(Spool::new()?);
-        let collector = Collector::new(&whole, layers::without_generated(options, spool.clone()));
+        let collector = Collector::new(&whole, layers::without_generated(options, whole.owner, spool.clone()));
         let mut evidence = Evidence::new(whole);
         collector.collect(&mut evidence).await;
         let assessment = Assessment::of(&evidence);
@@ -88,18 +88,14 @@ impl Survey {
     fn pages(&mut self, site: &Site, inventory: &Inventory, bodies: &Bodies<'_>) -> Result<Vec<Page>, FixError> {
         let closed = closed_by(&site.facts);
         let (mut pages, mut seen, mut bytes) = (Vec::new(), HashSet::new(), 0);
-        for found in &inventory.pages {
+        for found in one_spelling_each(&inventory.pages) {
             let is_closed = closed.closing_pattern("*", found.canonical.as_str()).is_some();
             let left_out = is_closed.then_some(LeftOut::ClosedByRobots).or(found.left_out);
-            // `/a` and `/a.html` are one page.
-            if found.left_out != Some(LeftOut::HasQuery) && !seen.insert(Page::usual_twin(found.served.as_str())) {
-                continue;
-            }
             if let Some(reason) = left_out {
                 self.left_out.entry(reason.reason()).or_default().push(found.place.to_string());
             }
-            if left_out.is_none() && seen.insert(found.canonical.to_string()) || left_out == Some(LeftOut::NotCanonical)
-            {
+            let is_public = matches!(left_out, None | Some(LeftOut::NotCanonical | LeftOut::Tool));
+            if is_public && seen.insert(&found.canonical) {
                 let page = self.converted(site, found, bodies)?;
                 bytes += page.body().map_or(0, str::len);
                 if bytes > MAX_MARKDOWN_BYTES {
@@ -126,7 +122,10 @@ impl Survey {
         for text in [&mut page.title, &mut page.description] {
             *text = text.take().map(|text| without_secrets(text, &self.secrets));
         }
-        let converted = porchlight_markdown::convert(&html, &site.url(found.served.as_str()));
+        // Links within the page should use its canonical address, unless that would move its relative links.
+        let (served, canonical) = (site.url(found.served.as_str()), site.url(&page.path));
+        let url = if served.join(".") == canonical.join(".") { canonical } else { served };
+        let converted = porchlight_markdown::convert(&html, &url);
         let why_not = match (converted, &found.about.twin) {
             (Err(error), _) => error.to_string().lines().next().map(str::to_owned),
             (Ok(markdown), twin) => {
@@ -148,6 +147,22 @@ impl Survey {
         }
         Ok(page)
     }
+}
+
+/// `/a` and `/a.html` are one page. Its canonical link decides between them, or else the name that every host finds.
+fn one_spelling_each(pages: &[InventoryPage]) -> Vec<&InventoryPage> {
+    let rank = |page: &InventoryPage| (page.place == page.canonical, page.place.as_str().ends_with(".html"));
+    let (mut chosen, mut positions) = (Vec::new(), HashMap::new());
+    for page in pages {
+        let key = (Page::usual_twin(page.served.as_str()), page.place.as_str().split_once('?').map(|(_, query)| query));
+        let at = *positions.entry(key).or_insert(chosen.len());
+        match chosen.get_mut(at) {
+            None => chosen.push(page),
+            Some(earlier) if rank(page) > rank(earlier) => *earlier = page,
+            Some(_) => {}
+        }
+    }
+    chosen
 }
 
 fn whole(inventory: &Inventory) -> Result<(), FixError> {
