@@ -169,6 +169,16 @@ fn nothing_is_written_through_a_link_or_a_path_that_a_page_names() {
 }
 
 #[test]
+fn a_site_under_a_path_keeps_to_it() {
+    let workspace = bare_site(FACTS);
+    let run = || fix(&workspace, &["--public-origin", "shop.example/docs", "--write"]);
+    assert!(task(&run(), "install-at-root").is_some());
+    assert!(workspace.read("dist/llms.txt").contains("[Home](https://shop.example/docs/index.md)"));
+    assert!(workspace.path("dist/.porchlight/root/robots.txt").exists() && !workspace.path("dist/robots.txt").exists());
+    assert_eq!(changes(&run()), [""; 0]);
+}
+
+#[test]
 fn a_file_in_the_way_stops_all_writing() {
     let workspace = bare_site("");
     std::fs::create_dir(workspace.path("dist/llms.txt")).unwrap();
