@@ -9,6 +9,7 @@ pub use crate::facts::money::states_money;
 pub use crate::facts::view::{Seam, has_class};
 use crate::facts::{dates, view};
 pub use crate::overlap::Lacking;
+pub use crate::parse::html::consent::is_consent_notice;
 pub use crate::parse::html::dom::{Child, Dom, Element};
 use crate::parse::html::head::Head;
 pub use crate::parse::html::layout::{Region, hides, is_block, shows_no_text};
@@ -45,7 +46,7 @@ impl<'a> Summary<'a> {
             heading: view::heading(dom, &head),
             region: if substance.has_main { Region::Main } else { Region::Body },
             is_app_shell: substance.is_app_shell(),
-            content: substance.content,
+            content: substance.to_be_copied().to_owned(),
         }
     }
 }

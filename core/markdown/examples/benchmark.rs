@@ -114,7 +114,7 @@ fn kept_of(wanted: Vec<String>, found: Vec<String>) -> [usize; 2] {
 
 fn read_html(html: &str, main: &str, frame: &str) -> (String, Vec<String>) {
     let document = dom_query::Document::from(html);
-    document.select(&format!("script, style, {frame}")).remove();
+    document.select(&format!("script, style, title, {frame}")).remove();
     document.select("br").replace_with_html("\n");
     let main = document.select(main);
     let blocks =

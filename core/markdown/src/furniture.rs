@@ -3,7 +3,7 @@
 //! Without a landmark this is a guess, and the checks count such text as the page's own. So guesses end where
 //! `markdown-parity` would miss the text: a menu too many costs an agent less than a paragraph too few.
 
-use porchlight_checks::markup::{Element, Lacking, has_class, states_money};
+use porchlight_checks::markup::{Element, Lacking, has_class, is_consent_notice, states_money};
 
 use crate::code;
 
@@ -13,10 +13,6 @@ const MENU_WORDS: [&str; 24] = [
     "sphinxsidebar", "breadcrumb", "breadcrumbs", "header", "masthead", "topbar", "footer", "skip", "share", "sharing",
     "social", "socials", "toc", "logo",
 ];
-const CONSENT_WORDS: [&str; 9] =
-    ["cookie", "cookies", "consent", "gdpr", "onetrust", "cookiebot", "cookieconsent", "cookiebar", "didomi"];
-const NOTICE_WORDS: [&str; 12] =
-    ["banner", "bar", "notice", "consent", "popup", "dialog", "modal", "law", "message", "warning", "overlay", "sdk"];
 const MAX_LABEL_BYTES: usize = 40;
 
 pub(crate) struct Furniture {
@@ -35,18 +31,17 @@ impl Furniture {
         if matches!(element.name(), "html" | "body" | "main" | "article") {
             return false;
         }
-        if is_widget(element) {
+        if is_consent_notice(element) || code::is_gutter(element) {
             return true;
         }
-        if is_consent_notice(element) {
-            return self.inspect(element).is_some() && self.spare(element, Lacking::is_substantial);
-        }
-        let is_furniture = if is_dialog(element) || is_search_form(element) || is_decoration(element) {
+        let is_furniture = if is_widget(element) {
+            true
+        } else if is_dialog(element) || is_search_form(element) || is_decoration(element) {
             self.inspect(element).is_some()
         } else {
             may_be_menu(element) && self.is_menu(element)
         };
-        is_furniture && !states_money(element.text()) && self.spare(element, Lacking::is_notable)
+        is_furniture && !states_money(element.text()) && self.spare(element)
     }
 
     /// Whether half of the text is links.
@@ -70,10 +65,10 @@ impl Furniture {
         Some(in_links)
     }
 
-    fn spare(&mut self, element: Element<'_>, is_too_much: fn(&Lacking) -> bool) -> bool {
+    fn spare(&mut self, element: Element<'_>) -> bool {
         let own = Lacking::all_of(element.text()).missing;
         let after = Lacking { missing: self.dropped.missing + own, ..self.dropped.clone() };
-        let is_spare = own == 0 || !is_too_much(&after);
+        let is_spare = own == 0 || !after.is_notable();
         if is_spare {
             self.dropped = after;
         }
@@ -85,31 +80,20 @@ impl Furniture {
 fn is_widget(element: Element<'_>) -> bool {
     let text = element.text();
     let is_wordless = || !text.contains(char::is_alphanumeric);
-    code::is_gutter(element)
-        || text.len() <= MAX_LABEL_BYTES
-            && match element.name() {
-                "a" if element.value_of("href").starts_with('#') => {
-                    !text.is_empty() && is_wordless() || has_class(element, &["skip"]) || text.starts_with("Skip to ")
-                }
-                "a" => element.has_word("class", "headerlink") && is_wordless(),
-                "button" => {
-                    is_wordless()
-                        || matches!(text, "Copy" | "Copied" | "Copied!" | "Close" | "show" | "hide")
-                        || has_class(element, &["copy", "clipboard", "close"])
-                }
-                // An icon font draws a word such as `expand_more` as a picture.
-                _ => ["material-icons", "material-symbols"].iter().any(|font| element.value_of("class").contains(font)),
+    text.len() <= MAX_LABEL_BYTES
+        && match element.name() {
+            "a" if element.value_of("href").starts_with('#') => {
+                !text.is_empty() && is_wordless() || has_class(element, &["skip"]) || text.starts_with("Skip to ")
             }
-}
-
-/// A section of a manual or a policy may be called `cookies` too, and so may a bakery's shelf.
-fn is_consent_notice(element: Element<'_>) -> bool {
-    const OWN_WORDS: usize = 4;
-    let has_button = || element.descendants().take(200).any(|inner| matches!(inner.name(), "button" | "a" | "input"));
-    matches!(element.name(), "div" | "section" | "aside" | "dialog" | "form")
-        && has_class(element, &CONSENT_WORDS)
-        && (has_class(element, &NOTICE_WORDS) || has_class(element, &CONSENT_WORDS[OWN_WORDS..]) || is_dialog(element))
-        && has_button()
+            "a" => element.has_word("class", "headerlink") && is_wordless(),
+            "button" => {
+                is_wordless()
+                    || matches!(text, "Copy" | "Copied" | "Copied!" | "Close" | "show" | "hide")
+                    || has_class(element, &["copy", "clipboard", "close"])
+            }
+            // An icon font draws a word such as `expand_more` as a picture.
+            _ => ["material-icons", "material-symbols"].iter().any(|font| element.value_of("class").contains(font)),
+        }
 }
 
 fn is_dialog(element: Element<'_>) -> bool {

@@ -44,6 +44,7 @@ pub fn convert(html: &str, url: &Url) -> Result<Markdown, ConvertError> {
         return Err(ConvertError::TooLarge);
     }
     let dom = Dom::parse(html).map_err(|cause| ConvertError::TooComplex(cause.to_string()))?;
+    refuse_endless_names(&dom)?;
     let summary = Summary::of(&dom);
     if summary.is_app_shell {
         return Err(ConvertError::AppShell);
@@ -77,6 +78,24 @@ pub fn convert(html: &str, url: &Url) -> Result<Markdown, ConvertError> {
         advertised: summary.markdown.and_then(|href| links::absolute(&base, &href)),
         llms_txt: None,
     })
+}
+
+/// An element is judged by the names on it and on those close around it, so a long one is read many times.
+fn refuse_endless_names(dom: &Dom) -> Result<(), ConvertError> {
+    const NEAR: usize = 8;
+    const MAX_BYTES_READ: usize = 128 << 20;
+    let mut bytes = Vec::new();
+    let mut read = 0;
+    for element in dom.elements() {
+        let names =
+            ["class", "id", "role", "itemprop", "data-testid"].into_iter().filter_map(|name| element.attribute(name));
+        bytes.push(names.map(str::len).sum::<usize>());
+        read += element.lineage().take(NEAR).map(|outer| bytes[outer.position()]).sum::<usize>();
+        if read > MAX_BYTES_READ {
+            return Err(ConvertError::TooComplex("the page's class names are too long to read".to_owned()));
+        }
+    }
+    Ok(())
 }
 
 fn one_line(text: &str) -> String {

@@ -3,9 +3,11 @@
 //! An element is opened only when something is written inside it. `htmd` recurses, and indents each level anew, so
 //! the nesting is capped here.
 
+use std::borrow::Cow;
+
 use url::Url;
 
-use crate::render::{shield, shielded_url};
+use crate::render::{is_reserved, shield, shielded_url};
 
 const MAX_CONTAINERS: usize = 20;
 const MAX_MARKS: usize = 8;
@@ -176,7 +178,10 @@ impl Plain {
             if index > 0 {
                 self.space();
             }
-            if word.contains(|character| !is_invisible(character)) {
+            let is_noise = |character| is_reserved(character) || is_invisible(character) && !self.is_in_code();
+            let word =
+                &if word.contains(is_noise) { Cow::Owned(word.replace(is_noise, "")) } else { Cow::Borrowed(word) };
+            if !word.is_empty() {
                 self.begin_inline();
                 let starts_line = self.tail.is_empty() && !self.is_one_line() && self.written_marks.is_empty();
                 shield(&mut self.html, word, starts_line);
@@ -332,8 +337,7 @@ impl Plain {
     }
 }
 
-/// Control characters, joiners of no width, and the private glyphs of icon fonts.
-pub(crate) fn is_invisible(character: char) -> bool {
-    character.is_control() && !matches!(character, '\n' | '\t')
-        || matches!(character, '\u{ad}' | '\u{200b}' | '\u{feff}' | '\u{e000}'..='\u{f8ff}' | '\u{fdd0}'..='\u{fdef}')
+/// Hints for breaking lines, and the private glyphs of icon fonts.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{ad}' | '\u{200b}' | '\u{feff}' | '\u{e000}'..='\u{f8ff}')
 }

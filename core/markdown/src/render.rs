@@ -8,7 +8,6 @@ use htmd::{Element, HtmlToMarkdown};
 use url::Url;
 
 use crate::ConvertError;
-use crate::plain::is_invisible;
 
 /// `htmd` escapes these wherever they stand, and an agent would copy `site\_name` or `\$14`. Where CommonMark gives
 /// them no meaning they travel as Unicode noncharacters, which exist for such private use.
@@ -36,6 +35,11 @@ pub(crate) fn markdown(plain_html: &str) -> Result<String, ConvertError> {
     Ok(shielded.chars().map(unshield).chain(['\n']).collect())
 }
 
+/// What never passes from a page: a shield, or a control character, which could drive a terminal.
+pub(crate) fn is_reserved(character: char) -> bool {
+    character.is_control() && !matches!(character, '\n' | '\t') || ('\u{fdd0}'..='\u{fdef}').contains(&character)
+}
+
 /// Appends text to HTML. At the start of a line, `1.` would open a list.
 pub(crate) fn shield(html: &mut String, text: &str, starts_line: bool) {
     let is_word = |character: char| character.is_alphanumeric();
@@ -55,7 +59,7 @@ pub(crate) fn shield(html: &mut String, text: &str, starts_line: bool) {
             '&' => html.push_str("&amp;"),
             '<' => html.push_str("&lt;"),
             '"' => html.push_str("&quot;"),
-            _ if is_invisible(character) => {}
+            _ if is_reserved(character) => {}
             _ => html.push(character),
         }
     }

@@ -90,6 +90,7 @@ fn code_keeps_its_lines_and_language() {
         ("<div class=highlight-python><div class=highlight><pre><span class=linenos>1</span>a</pre></div></div>", "```python\na\n```"),
         ("<pre data-language=js><div>a<br></div><div><br></div><div>b</div></pre>", "```js\na\n\nb\n```"),
         ("<table><tr><td class=linenos><pre>1\n2</pre><td><pre class=rust>a\nb</pre></table>", "```rust\na\nb\n```"),
+        ("<pre>icon: \u{f0c1}</pre>\u{f0c1}", "```\nicon: \u{f0c1}\n```"),
         ("<pre class='language-a`b'>```\nx\n```</pre>", "````\n```\nx\n```\n````"),
         ("<ol start=3><li>Run<pre>a\n b</pre><li>Wait</ol>", "3. Run\n\n   ```\n   a\n    b\n   ```\n\n4. Wait"),
     ]);
@@ -148,6 +149,8 @@ fn nothing_to_read_is_an_error() {
 fn hostile_markup_ends_in_an_error_or_a_bounded_document() {
     assert_eq!(page(&"a".repeat(MAX_HTML_BYTES + 1)), Err(ConvertError::TooLarge));
     assert!(matches!(page(&"<div>".repeat(100_000)), Err(ConvertError::TooComplex(_))));
+    let long_name = format!("<div class={}>{}", "a".repeat(1 << 20), "<pre>a</pre>".repeat(1_000));
+    assert!(matches!(page(&long_name), Err(ConvertError::TooComplex(_))));
     let long_links = format!("<base href=/{}/>{}", "a".repeat(2_000), "<p><a href=b>c</a>".repeat(5_000));
     assert!(matches!(page(&long_links), Err(ConvertError::TooComplex(_))));
 

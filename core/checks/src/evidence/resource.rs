@@ -286,8 +286,8 @@ impl Resource {
     /// What this Markdown lacks of its page's content. It is fetched for one page, so the first answer stands.
     pub fn lacking_from(&self, content: &str) -> Result<&Lacking, Gap> {
         let (document, markdown) = (self.document()?, self.markdown()?);
-        // The source too, for text inside raw HTML and components.
-        let source = (markdown.html_bytes > 0).then_some(document.text.as_str());
+        // The source too, for text that is struck out, or inside raw HTML and components.
+        let source = (markdown.html_bytes > 0 || document.text.contains("~~")).then_some(document.text.as_str());
         Ok(document
             .lacking
             .get_or_init(|| Phrases::of(source.into_iter().chain([markdown.text.as_str()])).lacking_from(content)))

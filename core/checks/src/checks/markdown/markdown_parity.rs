@@ -21,7 +21,7 @@ fn run(page: &Page<'_>) -> Judged {
     }
     let mut findings = fidelity::faults(page, &search)?;
     if let Some(version) = search.versions().first().filter(|_| findings.is_empty()) {
-        let lacking = version.lacking_from(&page.html()?.substance.content)?;
+        let lacking = version.lacking_from(page.html()?.substance.to_be_copied())?;
         findings.extend(lacking.is_notable().then(|| {
             Finding::advice(page.place, "lacks-some", "the page's Markdown lacks some of its text").observed(format!(
                 "{:.0}% is missing, from \"{}\"",

@@ -2,6 +2,7 @@
 
 pub(crate) mod aria;
 pub(crate) mod bulk;
+pub(crate) mod consent;
 pub(crate) mod controls;
 pub(crate) mod dom;
 pub(crate) mod extent;

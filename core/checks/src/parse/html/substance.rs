@@ -2,6 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::consent::is_consent_notice;
 use super::dom::{Dom, Element};
 use super::layout::Region;
 use crate::parse::skim::Skim;
@@ -22,6 +23,8 @@ pub(crate) struct Substance {
     /// The page's own text, one block to a line: its main landmark, or without one all that is not navigation,
     /// header, footer or aside.
     pub content: String,
+    /// `content` without its cookie notices, if it has any.
+    without_notices: Option<String>,
     pub has_main: bool,
     /// All visible characters. Counting stops well past the threshold.
     pub chars: usize,
@@ -35,20 +38,34 @@ impl Substance {
     pub fn of(dom: &Dom) -> Self {
         // Some sites put `main` on an empty skip target, with the content beside it.
         let has_main = dom.runs().any(|(element, words)| element.region() == Region::Main && !words.trim().is_empty());
-        let mut content = String::new();
-        for (element, words) in dom.runs() {
-            if element.region() == if has_main { Region::Main } else { Region::Body } {
-                content.push_str(words);
+        let region = if has_main { Region::Main } else { Region::Body };
+        let runs = || dom.runs().filter(|(element, _)| element.region() == region);
+        let mut content: String = runs().map(|(_, words)| words).collect();
+        let mut notices = Vec::<Element<'_>>::new();
+        for element in dom.elements().filter(|element| element.region() == region && !element.is_hidden()) {
+            if !notices.last().is_some_and(|notice| notice.encloses(element)) && is_consent_notice(element) {
+                notices.push(element);
             }
         }
+        let is_in_notice = |element: Element<'_>| {
+            let earlier = &notices[..notices.partition_point(|notice| notice.position() <= element.position())];
+            earlier.last().is_some_and(|notice| notice.encloses(element))
+        };
+        let outside = || runs().filter(|(element, _)| !is_in_notice(*element)).map(|(_, words)| words).collect();
         content.truncate(content.trim_end().len());
         Self {
             content,
+            without_notices: (!notices.is_empty()).then(outside),
             has_main,
             chars: normalised_chars(dom.text()),
             fallback_chars: dom.named("noscript").map(|fallback| Skim::of(&fallback.unseen_text()).text_chars).sum(),
             empty_mount: dom.elements().find_map(empty_mount),
         }
+    }
+
+    /// What a faithful copy of the page holds.
+    pub fn to_be_copied(&self) -> &str {
+        self.without_notices.as_deref().unwrap_or(&self.content)
     }
 
     pub fn content_chars(&self) -> usize {
