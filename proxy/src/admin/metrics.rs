@@ -63,6 +63,9 @@ impl Metrics<'_> {
                 self.labelled("markdown_total", help, Some(("outcome", outcome)), count);
             }
             self.add("markdown_cache_bytes", "The size of the cache of converted pages.", markdown.cached_bytes());
+            if let Some(count) = markdown.generated_files() {
+                self.add("discovery_files", "Generated files that the proxy has ready.", count);
+            }
         }
         if let Some(log) = &route.access_log {
             self.add("access_log_dropped_total", "Lines that the access log could not take.", log.dropped());

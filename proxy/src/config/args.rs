@@ -87,6 +87,9 @@ struct SiteArgs {
     /// Serve pages as Markdown, by negotiation and at PAGE.md, where the site has none of its own
     #[arg(long)]
     markdown: bool,
+    /// With --markdown, also serve a generated robots.txt, sitemap, llms.txt and more, where the site has none
+    #[arg(long)]
+    discovery: bool,
     /// Where the site lives in production
     #[arg(long, value_name = "URL", value_parser = parse_origin)]
     public_origin: Option<Url>,
@@ -160,6 +163,7 @@ impl SiteArgs {
         set(&mut site.probe_every, self.probe_every);
         set(&mut site.checks_file, self.checks);
         site.markdown |= self.markdown;
+        site.discovery |= self.discovery;
         site.probe_public |= self.probe_public;
         site.read_checks_file()?;
         let checks = site.checks.get_or_insert_default();

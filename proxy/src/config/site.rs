@@ -30,6 +30,7 @@ pub struct Site {
     pub access_log: Option<PathBuf>,
     pub access_log_full: bool,
     pub markdown: bool,
+    pub discovery: bool,
     pub(super) probe_every: Option<Time>,
     pub probe_public: bool,
     rotate: Option<usize>,
@@ -178,6 +179,14 @@ impl Site {
             (
                 self.certificate.is_some() && config.listen_tls.is_empty(),
                 "there is a certificate, but no listener for it\nhelp: add --listen-tls 0.0.0.0:443",
+            ),
+            (
+                self.discovery && !self.markdown,
+                "the discovery files link to each page's Markdown\nhelp: add --markdown",
+            ),
+            (
+                self.discovery && self.public_origin().is_none(),
+                "the discovery files need the site's address\nhelp: add --public-origin",
             ),
             (
                 self.markdown && !config.has_listener(),

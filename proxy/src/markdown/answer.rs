@@ -41,7 +41,7 @@ impl<'a, P: ProxyHttp<CTX: Send + Sync> + Sync> Answer<'a, P> {
         let path = self.path.clone();
         let mut first = self.origin.get(&format!("{path}{}", self.query), Asking::Same).await?;
         if self.lacks_file(&first)
-            && let Some(found) = self.behind_twin().await?
+            && let Some(found) = self.stand_in().await?
         {
             first.discard(self.origin.connector).await;
             return Ok(found);
@@ -65,8 +65,18 @@ impl<'a, P: ProxyHttp<CTX: Send + Sync> + Sync> Answer<'a, P> {
         match response.status() {
             200 => headers::is_html(&response.head.headers),
             403 | 404 | 406 | 410 => true,
-            _ => self.redirect(response, &self.path).is_some_and(|to| !to.path().ends_with(".md")),
+            _ => self.redirect(response, &self.path).is_some_and(|to| extension(to.path()) != extension(&self.path)),
         }
+    }
+
+    /// What the proxy has for a path at which the origin has no file.
+    async fn stand_in(&mut self) -> Result<Option<Response>> {
+        if let Some(discovery) = self.markdown.discovery_at(&self.path)
+            && let Some(file) = discovery.answer(&self.path).await?
+        {
+            return Ok(Some(file));
+        }
+        self.behind_twin().await
     }
 
     /// The answer for the page that a `.md` address stands for, if there is one.
@@ -195,7 +205,9 @@ impl<'a, P: ProxyHttp<CTX: Send + Sync> + Sync> Answer<'a, P> {
             None => Place::path(&url[Position::BeforePath..Position::AfterQuery]).usual_twins(),
         };
         let tried = self.path.clone();
-        for address in addresses.iter().map(Place::as_str).filter(|address| *address != tried) {
+        for address in
+            addresses.iter().map(Place::as_str).filter(|address| *address != tried && !twins::is_taken(address))
+        {
             let Ok(mut twin) = self.origin.get(address, Asking::Page).await else { continue };
             let own = &twin.head.headers;
             let is_empty = own.get(CONTENT_LENGTH).is_some_and(|length| length == "0");
@@ -215,6 +227,9 @@ impl<'a, P: ProxyHttp<CTX: Send + Sync> + Sync> Answer<'a, P> {
     async fn llms_txt(&mut self, page: &Url) -> Option<Url> {
         let stated = self.markdown.public_origin.as_ref();
         let url = stated.map_or_else(|| page.join("/llms.txt"), |origin| origin.join("llms.txt")).ok()?;
+        if self.markdown.discovery.as_ref().is_some_and(|discovery| discovery.has(url.path())) {
+            return Some(url);
+        }
         let known = lock(&self.markdown.llms_txt).clone();
         let exists = match known.filter(|(own, _, at)| *own == url && at.elapsed() < LLMS_TXT_KNOWN_FOR) {
             Some((_, exists, _)) => exists,
@@ -228,6 +243,10 @@ impl<'a, P: ProxyHttp<CTX: Send + Sync> + Sync> Answer<'a, P> {
         };
         exists.then_some(url)
     }
+}
+
+fn extension(path: &str) -> Option<&str> {
+    path.rsplit('/').next()?.rsplit_once('.').map(|(_, extension)| extension)
 }
 
 fn is_convertible(response: &Response) -> bool {

@@ -7,6 +7,7 @@ mod accept;
 mod answer;
 mod cache;
 mod conversion;
+mod discovery;
 mod headers;
 mod origin;
 mod twins;
@@ -17,7 +18,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use http::Method;
-use http::header::{ACCEPT, CONTENT_TYPE, IF_MATCH, IF_UNMODIFIED_SINCE, RANGE};
+use http::header::{ACCEPT, CONTENT_TYPE, IF_MATCH, IF_UNMODIFIED_SINCE, LINK, RANGE};
 use pingora::Result;
 use pingora::connectors::http::Connector;
 use pingora::http::{RequestHeader, ResponseHeader};
@@ -27,6 +28,7 @@ use url::Url;
 use self::answer::Answer;
 use self::cache::Cache;
 use self::conversion::Refusal;
+use self::discovery::Discovery;
 use self::origin::Origin;
 use crate::config::Site;
 use crate::{Watch, lock};
@@ -54,7 +56,8 @@ const OUTCOMES: [(Outcome, &str); 7] = [
 /// One site's.
 pub struct Markdown {
     /// A private listener that serves the site without the proxy's additions.
-    pub unaided: OnceLock<Url>,
+    unaided: OnceLock<Url>,
+    discovery: Option<Arc<Discovery>>,
     public_origin: Option<Url>,
     cache: Arc<Mutex<Cache>>,
     /// An address, whether there is an llms.txt, and when that was learnt.
@@ -66,6 +69,7 @@ impl Markdown {
     pub fn new(site: &Site) -> Self {
         Self {
             unaided: OnceLock::new(),
+            discovery: site.discovery.then(|| Arc::new(Discovery::new())),
             public_origin: site.public_origin(),
             cache: Arc::new(Mutex::new(Cache::new())),
             llms_txt: Mutex::default(),
@@ -74,11 +78,18 @@ impl Markdown {
     }
 
     /// `unaided` is the site at its private listener.
-    pub fn start(&self, unaided: &Watch) {
+    pub fn start(&self, unaided: Watch) -> std::io::Result<()> {
         self.unaided.get_or_init(|| unaided.target.clone());
+        self.discovery.as_ref().map_or(Ok(()), |discovery| discovery.start(unaided))
     }
 
-    /// Whether the request is for Markdown. If so, [`Self::answer`] must answer it.
+    /// Tells a monitor of the additions. Past a CDN, it could not tell the proxy's doing from the CDN's.
+    pub fn inform(&self, watch: &mut Watch, probes_the_proxy: bool) {
+        watch.unaided = self.unaided.get().filter(|_| probes_the_proxy).cloned();
+        watch.ready = self.discovery.as_ref().map(|discovery| discovery.has_tried());
+    }
+
+    /// Whether the request is for Markdown or a generated file. If so, [`Self::answer`] must answer it.
     pub fn takes(&self, session: &mut Session) -> bool {
         let request = session.req_header();
         let negotiates = || {
@@ -86,7 +97,7 @@ impl Markdown {
                 && !headers::forbids_transforming(&request.headers)
                 && ![RANGE, IF_MATCH, IF_UNMODIFIED_SINCE].iter().any(|name| request.headers.contains_key(name))
         };
-        (request.uri.path().ends_with(".md") || negotiates())
+        (request.uri.path().ends_with(".md") || negotiates() || self.discovery_at(request.uri.path()).is_some())
             && matches!(request.method, Method::GET | Method::HEAD)
             && request.uri.path().starts_with('/')
             && str::from_utf8(request.raw_path()).is_ok()
@@ -123,7 +134,19 @@ impl Markdown {
         if response.status == 200 && request.uri.query().is_none() {
             headers::link_to_twin(response, request.uri.path())?;
         }
+        if let Some(links) = self.discovery.as_ref().filter(|_| response.status == 200).and_then(|own| own.links()) {
+            response.append_header(LINK, links)?;
+        }
         Ok(())
+    }
+
+    fn discovery_at(&self, path: &str) -> Option<&Discovery> {
+        self.discovery.as_deref().filter(|discovery| discovery.may_have(path))
+    }
+
+    /// `None` unless they were asked for.
+    pub fn generated_files(&self) -> Option<usize> {
+        self.discovery.as_ref().map(|discovery| discovery.count())
     }
 
     fn count(&self, outcome: Outcome) {

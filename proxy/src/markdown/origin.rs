@@ -60,6 +60,10 @@ enum Rest {
 }
 
 impl Response {
+    pub fn whole(head: ResponseHeader, body: Bytes) -> Self {
+        Self { head, start: body, rest: Rest::Nothing }
+    }
+
     pub fn status(&self) -> u16 {
         self.head.status.as_u16()
     }

@@ -23,7 +23,17 @@ pub fn pages_of(twin: &str) -> Vec<String> {
 
 /// What follows a page's path in the address that the proxy advertises for it.
 pub fn ending_for(page: &str) -> &'static str {
-    if page.ends_with('/') { "index.md" } else { ".md" }
+    match page {
+        _ if page.ends_with('/') => "index.md",
+        _ if is_taken(page) => "/index.md",
+        _ => ".md",
+    }
+}
+
+/// `/agents.md` and its like have a meaning of their own, and are not the Markdown of a page `/agents`.
+pub fn is_taken(path: &str) -> bool {
+    let stem = path.strip_suffix(".md").unwrap_or(path);
+    ["/agents", "/auth", "/readiness", "/sitemap"].contains(&stem)
 }
 
 #[cfg(test)]

@@ -15,6 +15,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
+use porchlight_checks::{Baseline, Budget, Render, Scope, Settings, TargetKind, is_loopback};
 use porchlight_collect::{Options, SecretHeaders, find_browser};
 use porchlight_config::SiteConfig;
 use url::Url;
@@ -23,6 +25,9 @@ pub(crate) use self::board::{Board, Command, Judgement, Sighting};
 pub(crate) use self::unaided::Unaided;
 use self::watcher::Watcher;
 use crate::{Observer, alerts};
+
+/// Checks recurse as deep as a page nests, and were given a main thread's stack to do it on.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// What a [`Monitor`] watches, and how.
 #[derive(Clone)]
@@ -47,6 +52,8 @@ pub struct Watch {
     pub(crate) address: Option<Url>,
     /// Where the site is served without what the proxy adds to it.
     pub(crate) unaided: Option<Url>,
+    /// Becomes true when the proxy has its additions. A scan before that would find them gone.
+    pub(crate) ready: Option<tokio::sync::watch::Receiver<bool>>,
     /// Takes the place of `state` among replicas.
     pub(crate) database: Option<crate::database::Address>,
 }
@@ -65,8 +72,21 @@ impl Watch {
             webhook: None,
             address: None,
             unaided: None,
+            ready: None,
             database: None,
         }
+    }
+
+    pub(crate) fn settings(&self, target: &Url, accepted: Option<&Baseline>) -> Settings {
+        let checks = &self.checks;
+        let kind = if is_loopback(target) { TargetKind::Loopback } else { TargetKind::Remote };
+        // A site that begins to name another address must not be believed.
+        let mut settings =
+            Settings::new(Scope::new(target, kind, accepted.and_then(Baseline::public_origin)), Timestamp::now());
+        checks.shape_scan(&mut settings);
+        (settings.owner, settings.preview, settings.budget) = (true, false, Budget::Site);
+        settings.render = if checks.render == Some(true) { Render::EveryPage } else { Render::Off };
+        settings
     }
 
     pub(crate) fn options(&self) -> std::io::Result<Options> {
@@ -103,6 +123,9 @@ impl Monitor {
         let work = async move {
             let (mut served, mut commands) = (served, commands);
             let watching = async {
+                if let Some(mut ready) = watch.ready.clone() {
+                    let _ = ready.wait_for(|is_ready| *is_ready).await;
+                }
                 loop {
                     board.stand_by();
                     board.journal.loaded().await;
@@ -126,10 +149,9 @@ impl Monitor {
             }
             board.journal.close();
         };
-        // Checks recurse as deep as a page nests, and were given a main thread's stack to do it on.
         std::thread::Builder::new()
             .name("monitor".to_owned())
-            .stack_size(8 << 20)
+            .stack_size(STACK_BYTES)
             .spawn(move || runtime.block_on(work))?;
         Ok(monitor)
     }

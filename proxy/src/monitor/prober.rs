@@ -6,11 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jiff::Timestamp;
 use porchlight_checks::{
-    Assessment, Baseline, Budget, Comparison, Evidence, Gains, Impression, ObstacleKind, Place, Ratchet, Render, Scope,
-    Settings, TargetKind, is_loopback,
+    Assessment, Baseline, Comparison, Evidence, Gains, Impression, ObstacleKind, Place, Ratchet, Settings,
 };
 use porchlight_collect::{Collector, Options};
-use url::Url;
 
 use super::{Board, Judgement, Unaided, Watch};
 use crate::lock;
@@ -47,19 +45,7 @@ impl Prober {
     }
 
     fn settings(&self, accepted: Option<&Baseline>) -> Settings {
-        self.settings_for(&self.watch.target, accepted)
-    }
-
-    fn settings_for(&self, target: &Url, accepted: Option<&Baseline>) -> Settings {
-        let checks = &self.watch.checks;
-        let kind = if is_loopback(target) { TargetKind::Loopback } else { TargetKind::Remote };
-        // A site that begins to name another address must not be believed.
-        let mut settings =
-            Settings::new(Scope::new(target, kind, accepted.and_then(Baseline::public_origin)), Timestamp::now());
-        checks.shape_scan(&mut settings);
-        (settings.owner, settings.preview, settings.budget) = (true, false, Budget::Site);
-        settings.render = if checks.render == Some(true) { Render::EveryPage } else { Render::Off };
-        settings
+        self.watch.settings(&self.watch.target, accepted)
     }
 
     /// Whether a state that was accepted earlier was judged as the config now asks.
@@ -119,9 +105,9 @@ impl Prober {
 
     /// Examines the pages of the last scan without the proxy's additions. `None` if there are none, or it cannot tell.
     pub async fn scan_unaided(&self, aided: &Assessment, accepted: Option<&Baseline>) -> Option<Unaided> {
-        let mut settings = self.settings_for(self.watch.unaided.as_ref()?, accepted);
-        // The owner's journeys may do things, and are not taken twice.
+        let mut settings = self.watch.settings(self.watch.unaided.as_ref()?, accepted);
         settings.profile = Some(aided.profile);
+        // The owner's journeys may do things, and are not taken twice.
         settings.journeys.clear();
         let mut evidence = Evidence::new(settings);
         evidence.examine_too(&aided.pages.iter().map(|page| page.place.clone()).collect());

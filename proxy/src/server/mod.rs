@@ -139,7 +139,7 @@ fn open_unaided_listeners(
         let watch = site.watch(config, Some(socket.local_addr()?))?;
         let relay = Relay::for_probes(config, routes.clone(), index).without_additions();
         tokio::spawn(front::serve(config, relay, 1, vec![(socket, None)], stopping.clone())?);
-        markdown.start(&watch);
+        markdown.start(watch)?;
     }
     Ok(())
 }
@@ -161,11 +161,11 @@ fn start_monitors(
         if let Some(socket) = socket {
             let relay = Relay::for_probes(config, routes.clone(), index);
             tokio::spawn(front::serve(config, relay, 1, vec![(socket, None)], stopping.clone())?);
-            watch.unaided = route.markdown.as_ref().and_then(|markdown| markdown.unaided.get().cloned());
         } else if config.has_listener() {
             let mark = route.probe_mark.get_or_init(|| format!("{:016x}", RandomState::new().hash_one(index)));
             watch.checks.headers.push(format!("{PROBE_MARK}: {mark}"));
         }
+        route.markdown.iter().for_each(|markdown| markdown.inform(&mut watch, !site.probe_public));
         let monitor = Monitor::start(watch)?;
         route.observer.get_or_init(|| monitor.observer());
         route.traffic.get_or_init(|| monitor.0.traffic.clone());

@@ -273,3 +273,31 @@ fn the_report_says_which_passes_are_the_proxys_doing() {
     proxy.scan(1);
     assert!(!owed().iter().any(|own| own == "markdown-parity"), "{:?}", owed());
 }
+
+#[test]
+fn discovery_files_are_generated_where_the_origin_has_none() {
+    let robots = Arc::new(AtomicUsize::new(404));
+    let status = robots.clone();
+    let (server, proxy) = site("--discovery", move |request| match request.path() {
+        "/" | "/pots" => Some(page("Hot")),
+        "/agents.md" => Some(own_markdown()),
+        "/robots.txt" if status.load(Ordering::SeqCst) == 200 => Some(Reply::new(200, "text/plain", "# The origin's")),
+        _ => None,
+    });
+    until("the site has been read", || proxy.get("/llms.txt").status == 200);
+    assert!(proxy.get("/llms.txt").text().contains(&format!("({ORIGIN}/pots.md)")));
+    assert!(proxy.get("/pots.md").text().contains(&format!("[llms.txt]({ORIGIN}/llms.txt)")));
+    assert!(proxy.get("/robots.txt").text().contains(&format!("Sitemap: {ORIGIN}/sitemap.xml")));
+    let sitemap = proxy.get("/sitemap.xml");
+    assert!(sitemap.text().contains(&format!("<loc>{ORIGIN}/pots</loc>")));
+    assert_eq!(proxy.get_with("/sitemap.xml", &format!("If-None-Match: {}", header(&sitemap, "etag"))).status, 304);
+    assert!(proxy.get("/").head.contains(r#"</llms.txt>; rel="describedby""#));
+    assert_eq!(
+        (proxy.get("/agents.md").body, proxy.get("/.well-known/security.txt").status),
+        (own_markdown().body, 404)
+    );
+
+    robots.store(200, Ordering::SeqCst);
+    assert_eq!(proxy.get("/robots.txt").text(), "# The origin's");
+    assert_eq!(Proxy::passing_to(&server.url, "--markdown").get("/llms.txt").status, 404);
+}

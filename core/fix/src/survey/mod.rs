@@ -27,11 +27,29 @@ pub(crate) struct Survey {
     pub evidence: Evidence,
     spool: Arc<Spool>,
     secrets: Vec<String>,
+    max_markdown_bytes: usize,
     /// Pages in no index, by the reason.
     pub left_out: BTreeMap<&'static str, Vec<String>>,
     /// Pages without a twin, by the reason.
     pub unconverted: BTreeMap<String, Vec<String>>,
     pub tasks: Vec<Task>,
+}
+
+impl Site {
+    /// Reads a whole site over HTTP, without taking its journeys or rendering it.
+    ///
+    /// # Errors
+    /// If part of the site is out of sight, or its pages' Markdown is past `max_markdown_bytes`.
+    pub async fn read(
+        settings: &Settings,
+        options: &Options,
+        facts: FixConfig,
+        max_markdown_bytes: usize,
+    ) -> Result<Self, FixError> {
+        let mut settings = settings.clone();
+        (settings.journeys, settings.render) = (Vec::new(), porchlight_checks::Render::Off);
+        Survey { max_markdown_bytes, ..Survey::start(&settings, options).await? }.site(facts, None).await
+    }
 }
 
 impl Survey {
@@ -53,6 +71,7 @@ impl Survey {
             evidence,
             spool,
             secrets: options.headers.secrets(),
+            max_markdown_bytes: MAX_MARKDOWN_BYTES,
             left_out: BTreeMap::new(),
             unconverted: BTreeMap::new(),
             tasks: Vec::new(),
@@ -112,8 +131,9 @@ impl Survey {
             if is_public && seen.insert(&found.canonical) {
                 let page = self.converted(site, found, bodies)?;
                 bytes += page.body().map_or(0, str::len);
-                if bytes > MAX_MARKDOWN_BYTES {
-                    return Err(FixError::TooLarge("the site's pages hold more than 1 GiB of text".to_owned()));
+                if bytes > self.max_markdown_bytes {
+                    let most = self.max_markdown_bytes >> 20;
+                    return Err(FixError::TooLarge(format!("the site's pages hold more than {most} MiB of text")));
                 }
                 pages.push(page);
             }
