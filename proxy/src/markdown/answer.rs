@@ -153,7 +153,11 @@ impl<'a, P: ProxyHttp<CTX: Send + Sync> + Sync> Answer<'a, P> {
     /// `page` is a 200 with HTML.
     async fn represent(&mut self, mut page: Response, path: &str) -> Result<Response> {
         let Some(url) = self.address(path) else { return Ok(page) };
-        let job = Job { llms_txt: self.llms_txt(&url).await, url: url.clone() };
+        let job = Job {
+            llms_txt: self.llms_txt(&url).await,
+            url: url.clone(),
+            modified: headers::modified(&page.head.headers),
+        };
         let key = job.read(&mut page, self.origin.connector, &mut self.room).await;
         // A query may hold a secret.
         let is_public = !headers::is_private(&self.origin.session.req_header().headers, &page.head.headers)

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use jiff::civil::Date;
 use pingora::connectors::http::Connector;
 use porchlight_checks::{Ask, Capture, Wire};
 use porchlight_markdown::MAX_HTML_BYTES;
@@ -54,11 +55,12 @@ impl Room {
     }
 }
 
-/// Everything besides the response that its Markdown depends on.
-#[derive(Clone)]
+/// Everything besides the body and its encodings that its Markdown depends on.
 pub struct Job {
     pub url: Url,
     pub llms_txt: Option<Url>,
+    /// For a page that declares no date.
+    pub modified: Option<Date>,
 }
 
 pub struct Converted {
@@ -76,7 +78,10 @@ impl Job {
             return Err(Refusal::TooLarge);
         }
         let labels = [CONTENT_TYPE, CONTENT_ENCODING].map(|name| Vec::from_iter(headers.get_all(name)));
-        let mut hash = Sha256::new_with_prefix(format!("{} {} {labels:?}\n", self.url, self.llms_txt.is_some()));
+        let mut hash = Sha256::new_with_prefix(format!(
+            "{:?}\n",
+            (self.url.as_str(), self.llms_txt.is_some(), self.modified, labels)
+        ));
         let (mut body, started) = (Vec::new(), Instant::now());
         let outcome = loop {
             let Some(chunk) = page.next_chunk(connector).await else {
@@ -121,7 +126,7 @@ impl Job {
     fn run(self, wire: Wire) -> Option<Converted> {
         let html = Capture::new(&Ask::Page, wire).html().ok()?;
         let mut markdown = porchlight_markdown::convert(&html, &self.url).ok()?;
-        markdown.llms_txt = self.llms_txt;
+        (markdown.llms_txt, markdown.date) = (self.llms_txt, markdown.date.or(self.modified));
         Some(Converted { markdown: Made::new(markdown.document()), advertised: markdown.advertised })
     }
 }

@@ -124,9 +124,15 @@ impl Files {
     async fn of(unaided: Arc<Watch>, options: Options) -> Result<Self, String> {
         let (settings, facts) = (unaided.settings(&unaided.target, None), unaided.checks.fix.clone());
         let site = Site::read(&settings, &options, facts.unwrap_or_default(), MAX_TEXT_BYTES).await;
+        let site = site.map_err(|error| error.to_string())?;
+        if site.pages.iter().all(|page| page.is_copy) {
+            let help = "check the public origin against the pages' canonical links";
+            log::warn!("{}: no page may be indexed, so no index is generated; {help}", unaided.name);
+        }
+        let generated = generate(site);
         let (mut files, mut links) = (Self::default(), Vec::new());
         // Twins are converted when they are asked for, from the page as it is then.
-        for file in generate(site.map_err(|error| error.to_string())?).files {
+        for file in generated.files {
             let Some(path) = file.path.filter(|_| file.kind != Kind::Twin) else { continue };
             match file.kind {
                 Kind::LlmsTxt => links.push(format!("<{path}>; rel=\"describedby\"")),

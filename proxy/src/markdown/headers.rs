@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 use http::header::{
-    AUTHORIZATION, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH,
+    AUTHORIZATION, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, DATE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH,
     LAST_MODIFIED, LINK, SET_COOKIE, VARY, X_CONTENT_TYPE_OPTIONS,
 };
 use http::{HeaderMap, HeaderName, HeaderValue};
+use jiff::civil::Date;
 use pingora::Result;
 use pingora::http::ResponseHeader;
 use porchlight_checks::Headers;
@@ -81,6 +82,12 @@ pub fn is_unlabelled(headers: &HeaderMap) -> bool {
 fn directs(headers: &HeaderMap, directives: &[&str]) -> bool {
     let mut names = members(headers, &CACHE_CONTROL).filter_map(|directive| directive.split('=').next());
     names.any(|name| directives.iter().any(|directive| name.eq_ignore_ascii_case(directive)))
+}
+
+/// The day of the last change. A page that is made for each request gives the present, which says nothing.
+pub fn modified(headers: &HeaderMap) -> Option<Date> {
+    let modified = headers.get(LAST_MODIFIED).filter(|modified| headers.get(DATE) != Some(modified))?;
+    Some(jiff::fmt::rfc2822::parse(modified.to_str().ok()?).ok()?.date())
 }
 
 pub fn forbids_transforming(headers: &HeaderMap) -> bool {

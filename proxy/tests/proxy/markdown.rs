@@ -190,6 +190,15 @@ fn compressed_pages_in_old_character_sets_become_utf8() {
 }
 
 #[test]
+fn a_files_date_stands_in_for_one_that_the_page_does_not_declare() {
+    const THEN: &str = "Wed, 04 Mar 2026 10:00:00 GMT";
+    let file = page("Hot").header("Last-Modified", THEN);
+    let (_server, proxy) = site_of(vec![("/file", file.clone()), ("/made-now", file.header("Date", THEN))]);
+    assert!(proxy.get("/file.md").text().contains("date: \"2026-03-04\""));
+    assert!(!proxy.get("/made-now.md").text().contains("date:"));
+}
+
+#[test]
 fn what_cannot_be_converted_arrives_as_the_origin_sent_it() {
     let replies = vec![
         ("/shell", shell()),
