@@ -66,7 +66,8 @@ impl Furniture {
     }
 
     fn spare(&mut self, element: Element<'_>) -> bool {
-        let own = Lacking::all_of(element.text()).missing;
+        // Counted twice, which leaves room for lines that the Markdown only parts into words differently.
+        let own = 2 * Lacking::all_of(element.text()).missing;
         let after = Lacking { missing: self.dropped.missing + own, ..self.dropped.clone() };
         let is_spare = own == 0 || !after.is_notable();
         if is_spare {

@@ -86,7 +86,7 @@ fn real_pages_agree_with_their_markdown() {
         };
         wrong.extend(found.iter().map(|one| format!("{}: {one}", file.display())));
     }
-    // That is advice, and here it is about menus that no landmark marks.
+    // Two pages of one shop get advice, at 6% against a threshold of 5%. None may fail.
     let is_mild = wrong.len() <= 2 && wrong.iter().all(|one| one.contains(": lacks-some: "));
     assert!(is_mild && converted >= 70, "{converted} converted\n{}", wrong.join("\n"));
 }
