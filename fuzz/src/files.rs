@@ -4,8 +4,10 @@ use std::fs;
 
 use porchlight_checks::{Assessment, Baseline, Comparison, Evidence, RobotsRules, SavedEvidence};
 use porchlight_config::SiteConfig;
+use porchlight_intake::{Options, Reading};
 use porchlight_survey::batch::HostList;
 use porchlight_traffic::{Found, LogAnalysis, TrafficConfig};
+use serde_json::Value;
 
 use crate::{first_line, in_repository};
 
@@ -26,6 +28,7 @@ fn read(input: &[u8]) -> bool {
             .is_ok(),
         b"evidence" => SavedEvidence::parse(&text()).inspect(replay).is_ok(),
         b"hosts" => HostList::read(file.path()).is_ok(),
+        b"intake" => Reading::of(file.path(), &Options::default()).map(|read| (read.text(), read.json())).is_ok(),
         b"log" => count(bytes),
         _ => false,
     }
@@ -71,7 +74,21 @@ pub fn seeds() -> Vec<Vec<u8>> {
 {"ClientIP":"192.0.2.7","ClientRequestURI":"/a","ClientRequestUserAgent":"ClaudeBot","EdgeStartTimestamp":"2026-11-03T10:00:00Z","EdgeResponseStatus":404,"EdgeResponseBytes":5}"#,
     ];
     let stored = stored.map(|(kind, path)| [kind.as_bytes(), b"\n", &fs::read(in_repository(path)).unwrap()].concat());
-    stored.into_iter().chain(written.map(Vec::from)).collect()
+    let mut record = serde_json::from_slice(&fs::read(in_repository("fixtures/intake/record.json")).unwrap()).unwrap();
+    shorten_lists(&mut record);
+    stored.into_iter().chain(written.map(Vec::from)).chain([format!("intake\n{record}").into()]).collect()
+}
+
+/// In a record with hundreds of cases, nearly every mutation would hit one of those.
+fn shorten_lists(value: &mut Value) {
+    match value {
+        Value::Array(items) => {
+            items.truncate(2);
+            items.iter_mut().for_each(shorten_lists);
+        }
+        Value::Object(members) => members.values_mut().for_each(shorten_lists),
+        _ => {}
+    }
 }
 
 #[test]

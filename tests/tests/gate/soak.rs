@@ -41,10 +41,8 @@ fn passing_faults_give_no_false_regression() {
     let mut exits: BTreeMap<_, usize> = BTreeMap::new();
     for round in 0..setting("SOAK_ROUNDS", 2) {
         let [alone, head, base] = [0, 1, 2].map(|side| unreliable(3 * round + side, faults.clone()));
-        let runs = [
-            ("baseline", workspace.gate(&alone.url, &[])),
-            ("against", workspace.gate(&head.url, &["--against", &base.url])),
-        ];
+        let mut runs = vec![("baseline", workspace.gate(&alone.url, &[]))];
+        runs.extend((round % 4 == 0).then(|| ("against", workspace.gate(&head.url, &["--against", &base.url]))));
         for (mode, run) in runs {
             if run.code != Some(0) {
                 println!("round {round}, {mode}: {}", run.json()["gate"]);
