@@ -14,6 +14,7 @@ mod journeys;
 mod limits;
 mod logs;
 mod manual;
+mod saved_as;
 #[cfg(unix)]
 mod search;
 mod soak;

@@ -73,6 +73,7 @@ pub(crate) struct Document {
     sha256: [u8; 32],
     markdown: OnceLock<Markdown>,
     json: OnceLock<Result<Value, String>>,
+    yaml: OnceLock<Result<Result<Value, String>, Gap>>,
     lacking: OnceLock<Lacking>,
 }
 
@@ -176,6 +177,7 @@ impl Resource {
                 sha256: Sha256::digest(bytes).into(),
                 markdown: OnceLock::new(),
                 json: OnceLock::new(),
+                yaml: OnceLock::new(),
                 lacking: OnceLock::new(),
             })),
             _ => Body::Unread,
@@ -296,12 +298,21 @@ impl Resource {
     /// The inner error is the site's: the syntax error, with its line and column.
     pub fn json(&self) -> Result<Result<&Value, &str>, Gap> {
         let document = self.document()?;
+        if self.is_utf16 {
+            return Ok(Err("it is saved as UTF-16, and clients read JSON as UTF-8"));
+        }
         match document.json.get_or_init(|| serde_json::from_str(&document.text).map_err(|error| error.to_string())) {
             Err(error) if error.starts_with("recursion limit") => {
                 Err(Gap::new(&self.place, Cause::ParserLimit("JSON nested deeper than 128".to_owned())))
             }
             parsed => Ok(parsed.as_ref().map_err(String::as_str)),
         }
+    }
+
+    pub fn yaml(&self) -> Result<Result<&Value, &str>, Gap> {
+        let document = self.document()?;
+        let parsed = document.yaml.get_or_init(|| crate::protocols::yaml::parse(&document.text, &self.place));
+        Ok(parsed.as_ref().map_err(Gap::clone)?.as_ref().map_err(String::as_str))
     }
 }
 

@@ -15,6 +15,7 @@ pub(crate) struct Markdown {
     pub front_matter: Option<String>,
     /// Bytes of raw HTML, which tell Markdown from a page in disguise.
     pub html_bytes: usize,
+    has_sections: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +56,8 @@ impl Markdown {
                             let is_reference =
                                 !matches!(link_type, LinkType::Inline | LinkType::Autolink | LinkType::Email);
                             let scheme = if link_type == LinkType::Email { "mailto:" } else { "" };
+                            // One long definition can be referred to any number of times. Cut, it is still too long.
+                            let dest_url = &dest_url[..dest_url.floor_char_boundary(2 * limits::URL_BYTES)];
                             open_links.push(Link {
                                 href: format!("{scheme}{dest_url}"),
                                 text: String::new(),
@@ -89,11 +92,10 @@ impl Markdown {
             TagEnd::Emphasis | TagEnd::Strong | TagEnd::Image => return,
             TagEnd::MetadataBlock(_) => self.front_matter = Some(self.text.split_off(start)),
             TagEnd::Heading(level) => {
+                self.has_sections |= level as u8 > 1;
                 self.headings.push(Heading { level: level as u8, text: inside.to_owned(), at: start })
             }
-            TagEnd::BlockQuote(_)
-                if self.summary.is_none() && self.headings.iter().all(|heading| heading.level == 1) =>
-            {
+            TagEnd::BlockQuote(_) if self.summary.is_none() && !self.has_sections => {
                 self.summary = Some(inside.to_owned());
             }
             _ => {}

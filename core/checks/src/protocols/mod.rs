@@ -23,7 +23,7 @@ pub(crate) mod skills;
 #[cfg(test)]
 mod tests;
 pub(crate) mod ucp;
-mod yaml;
+pub(crate) mod yaml;
 
 use crate::{Evidence, Place};
 

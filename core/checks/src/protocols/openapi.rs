@@ -1,13 +1,12 @@
 //! OpenAPI descriptions, in JSON and YAML.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use super::node::{Kind, Node};
 use super::review::Review;
-use super::yaml;
+
 use crate::evidence::Resource;
 use crate::finding::counted;
 use crate::{Gap, Severity};
@@ -30,12 +29,9 @@ pub(crate) fn is_named(path: &str) -> bool {
 }
 
 /// The inner error is the site's: where the syntax breaks.
-pub(crate) fn parse(file: &Resource) -> Result<Result<Cow<'_, Value>, String>, Gap> {
+pub(crate) fn parse(file: &Resource) -> Result<Result<&Value, &str>, Gap> {
     let is_json = file.place.extension().as_deref() == Some("json") || file.text()?.trim_start().starts_with('{');
-    if is_json {
-        return Ok(file.json()?.map(Cow::Borrowed).map_err(str::to_owned));
-    }
-    Ok(yaml::parse(file.text()?, &file.place)?.map(Cow::Owned))
+    if is_json { file.json() } else { file.yaml() }
 }
 
 pub(crate) fn operations<'a>(root: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {

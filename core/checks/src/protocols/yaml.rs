@@ -6,7 +6,7 @@ use serde_saphyr::Error;
 use crate::{Cause, Gap, Place};
 
 /// The inner error is the site's: where the syntax breaks.
-pub(super) fn parse(text: &str, place: &Place) -> Result<Result<Value, String>, Gap> {
+pub(crate) fn parse(text: &str, place: &Place) -> Result<Result<Value, String>, Gap> {
     // In YAML 1.2, which both formats use, `no` and `on` are words.
     let options = serde_saphyr::options! {
         strict_booleans: true,

@@ -51,7 +51,8 @@ fn milliseconds(time: &str) -> Option<i64> {
         return super::milliseconds_of(time);
     }
     let two = |at: usize| time.get(at..at + 2)?.parse::<i8>().ok();
-    let month = MONTHS.iter().position(|month| time.get(3..6) == Some(month))? as i8 + 1;
+    let month =
+        MONTHS.iter().position(|month| time.get(3..6).is_some_and(|own| own.eq_ignore_ascii_case(month)))? as i8 + 1;
     let civil = DateTime::new(time.get(7..11)?.parse().ok()?, month, two(0)?, two(12)?, two(15)?, two(18)?, 0).ok()?;
     let seconds = i32::from(two(22)?) * 3600 + i32::from(two(24)?) * 60;
     let offset = Offset::from_seconds(if time.get(21..22)? == "-" { -seconds } else { seconds }).ok()?;

@@ -87,6 +87,9 @@ impl<L: FnMut(&Need) -> Found> LogAnalysis<L> {
         if start == [0x1f, 0x8b] {
             return self.read_lines(&mut BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(source)), file);
         }
+        if matches!(start[..], [0xff, 0xfe] | [0xfe, 0xff]) {
+            return Err(io::Error::other("it is UTF-16, as PowerShell's `>` writes; save it as UTF-8"));
+        }
         self.read_lines(&mut source, file)
     }
 

@@ -28,6 +28,7 @@ fn every_format_tells_the_same_story() {
     for line in [
         format!("\u{feff}{NGINX}\r\n\n"),
         format!("198.51.100.1:443 {NGINX}"),
+        NGINX.replace("Nov", "NOV"),
         format!("Nov  3 11:00:00 web nginx[7]: {NGINX} \"-\" rt=0.003"),
         NGINX.replace("- - [", "- Ann [x] Lee ["),
         NGINX.replace("GPTBot", r#"a \"quoted\" \\ GPTBot"#),

@@ -108,7 +108,7 @@ fn description(evidence: &Evidence, file: &Resource, tally: &mut Tally) -> Resul
         return Ok(());
     };
     let mut review = Review::new(evidence, file, openapi::NAME);
-    openapi::read(&mut review, &document);
+    openapi::read(&mut review, document);
     let version = document["openapi"].as_str().unwrap_or("");
     let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
     tally.add(
@@ -119,7 +119,7 @@ fn description(evidence: &Evidence, file: &Resource, tally: &mut Tally) -> Resul
                 .showing(version),
         },
     );
-    let mut reader = Reader { document: &document, has_left_the_file: false };
+    let mut reader = Reader { document, has_left_the_file: false };
     for (path, item) in members(&document["paths"]).filter(|(path, _)| path.starts_with('/')) {
         let Some(item) = reader.resolve(item) else { continue };
         for (method, operation) in members(item).filter(|(method, _)| METHODS.contains(&method.as_str())) {

@@ -67,7 +67,7 @@ fn run(evidence: &Evidence) -> Judged {
         let Ok(Ok(file)) = found else { continue };
         let mut review = Review::new(evidence, file, if channel.is_feed { "the feed" } else { openapi::NAME });
         if let Some(Ok(Ok(document))) = (!channel.is_feed).then(|| openapi::parse(file)) {
-            openapi::check_servers(&mut review, &Node::root(&document));
+            openapi::check_servers(&mut review, &Node::root(document));
         }
         reviews.push(review);
     }

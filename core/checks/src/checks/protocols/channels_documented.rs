@@ -73,8 +73,8 @@ fn read_description(review: &mut Review<'_>) -> Result<Option<String>, Gap> {
         return Ok(None);
     }
     Ok(match openapi::parse(file)? {
-        Ok(document) => Some(openapi::read(review, &document)),
-        Err(error) => unparsed(review, &error),
+        Ok(document) => Some(openapi::read(review, document)),
+        Err(error) => unparsed(review, error),
     })
 }
 

@@ -69,6 +69,14 @@ fn run(evidence: &Evidence) -> Reviewed {
     let file = evidence.discover(NAME, &usual, &[Place::path("/security.txt")], has_contact)?;
     let text = file.text()?;
     let (fields, mut review) = (Fields::parse(text), Review::new(evidence, file, NAME));
+    if text.trim().contains('\r') && !text.trim().contains('\n') {
+        review.note(
+            Failure,
+            "line-ends",
+            "ends its lines with a bare CR, so it is one line to readers: save it with LF",
+        );
+        return Ok(review.pass(""));
+    }
     let contacts = fields.all("contact");
     if contacts.is_empty() {
         if fields.all("expires").is_empty() && evidence.answer(Ask::Document, &evidence.unknown_place())?.is_success() {

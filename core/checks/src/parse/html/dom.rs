@@ -156,7 +156,9 @@ impl Dom {
 
     /// What relative references resolve against, in a page at `url`.
     pub fn base(&self, url: &Url) -> Url {
-        self.named("base").find_map(|base| url.join(base.attribute("href")?).ok()).unwrap_or_else(|| url.clone())
+        // Every link is resolved against a copy of it.
+        let stated = self.named("base").find_map(|base| url.join(base.attribute("href")?).ok());
+        stated.filter(|base| base.as_str().len() <= crate::limits::URL_BYTES).unwrap_or_else(|| url.clone())
     }
 
     pub fn text(&self) -> &str {
