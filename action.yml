@@ -47,9 +47,9 @@ inputs:
     description: The token for GitHub's API.
     default: ${{ github.token }}
   porchlight:
-    description: The program to run. By default it is built from this Action's own source, and cached.
+    description: The program to run. By default the release of this Action's tag, or else a cached build of its source.
   install-only:
-    description: Build and cache the program, and judge nothing.
+    description: Install and cache the program, and judge nothing.
     default: "false"
 
 outputs:
@@ -86,10 +86,13 @@ runs:
         path: ${{ steps.source.outputs.program }}
         key: ${{ steps.source.outputs.key }}
 
-    - name: Build Porchlight
+    - name: Install Porchlight
       if: inputs.porchlight == '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: python3 "$GITHUB_ACTION_PATH/action/run.py" build
+      run: python3 "$GITHUB_ACTION_PATH/action/run.py" install
+      env:
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
 
     # Saved before the gate runs, since a failed job saves nothing at its end.
     - name: Cache Porchlight

@@ -6,6 +6,6 @@ sys.dont_write_bytecode = True
 
 from porchlight_action import install, main  # noqa: E402
 
-STEPS = {"identify": install.identify, "build": install.build, "gate": main.run}
+STEPS = {"identify": install.identify, "install": install.install, "gate": main.run}
 
 sys.exit(STEPS[sys.argv[1]]())

@@ -1,4 +1,4 @@
-"""Builds the gate from the Action's own checkout."""
+"""Installs the gate: from its release where there is one, or else from the Action's own checkout."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import runner
+from . import release, runner
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILT_FROM = ("Cargo.toml", "Cargo.lock", "config", "core", "gate")
@@ -34,13 +34,28 @@ def identify() -> int:
     return runner.PASS
 
 
-def build() -> int:
+def install() -> int:
+    program = _program()
+    try:
+        released = release.program(program.name)
+    except runner.Stop as stop:
+        runner.annotate("error", str(stop))
+        return stop.code
+    if released is None:
+        return _build(program)
+    program.parent.mkdir(exist_ok=True)
+    program.write_bytes(released)
+    program.chmod(0o755)
+    return runner.PASS
+
+
+def _build(program: Path) -> int:
     way_out = "install a current stable Rust in an earlier step, or name a built program in the input `porchlight`"
     cargo = shutil.which("cargo")
     if cargo is None:
         runner.annotate("error", f"there is no cargo to build Porchlight with; {way_out}")
         return runner.BAD_INPUT
-    program, target = _program(), Path(os.environ["RUNNER_TEMP"], "porchlight-target")
+    target = Path(os.environ["RUNNER_TEMP"], "porchlight-target")
     command = [cargo, "build", "--release", "--locked", "--package", "porchlight-gate", "--target-dir", str(target)]
     if subprocess.run(command, cwd=SOURCE, check=False).returncode != 0:
         runner.annotate("error", f"Porchlight did not build; {way_out}")

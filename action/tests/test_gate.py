@@ -128,5 +128,5 @@ def test_the_cache_key_follows_the_source(action, tmp_path):
 
 
 def test_a_runner_without_cargo_is_told_what_to_do(action):
-    run = action(step="build", env={"PATH": ""})
+    run = action(step="install", env={"PATH": ""})
     assert run.code == 2 and "input `porchlight`" in run.commands
