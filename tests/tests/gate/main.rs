@@ -4,6 +4,7 @@ mod bad_input;
 mod batch;
 mod checklist;
 mod dns;
+mod documented_commands;
 mod fix;
 #[cfg(unix)]
 mod fix_servers;
