@@ -116,3 +116,12 @@ fn a_minimum_score_fails_a_scan() {
         Workspace::default().scan(&fixture("broken"), &["--min-score", minimum]).exits(code);
     }
 }
+
+#[test]
+fn the_entry_page_of_a_folder_under_a_path_has_its_twin_found() {
+    let (workspace, text) = (Workspace::default(), "Green tea is steamed soon after it is picked. ".repeat(9));
+    workspace.write("index.html", &format!("<!doctype html><title>Tea</title><main><h1>Tea</h1><p>{text}</p></main>"));
+    workspace.write("index.md", &format!("# Tea\n\n{text}\n"));
+    let run = workspace.scan(".", &["--public-origin", "https://shop.example/docs/"]);
+    assert_eq!(run.check("markdown-parity")["outcome"], "pass");
+}

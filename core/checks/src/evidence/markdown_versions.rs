@@ -56,7 +56,11 @@ impl<'a> Page<'a> {
             // A page may advertise its own address, meaning that it negotiates.
             Some((_, place)) if place == *self.place => Vec::new(),
             Some((_, place)) => vec![place],
-            None => self.place.usual_twins(),
+            // The folder of a site under `/docs/` has no place for `/docs.md`.
+            None => {
+                let guesses = self.place.usual_twins().into_iter();
+                guesses.filter(|place| self.evidence.out_of_reach(place).is_none()).collect()
+            }
         };
         for place in addresses {
             match self.evidence.document(Ask::Twin(self.place.clone()), &place)? {

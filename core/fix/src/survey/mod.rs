@@ -80,9 +80,8 @@ impl Survey {
 
     /// `built` is the folder that is scanned, if one is.
     pub async fn site(&mut self, facts: FixConfig, built: Option<&Path>) -> Result<Site, FixError> {
-        let mut inventory = self.evidence.inventory();
+        let inventory = self.evidence.inventory();
         whole(&inventory)?;
-        self.settle_twin_of_base(&mut inventory).await;
         self.ask(Site::new(self.evidence.scope().public().clone()).usual_files()).await;
         let mut site = Site::without_pages(&self.evidence, &inventory, facts);
         site.apis = self.apis(&site, &inventory).await?;
@@ -96,19 +95,6 @@ impl Survey {
 
     async fn ask(&mut self, requests: impl IntoIterator<Item = Request>) {
         self.collector.ask(requests, &mut self.evidence).await;
-    }
-
-    /// The search for the twin of `/docs/` starts at `/docs.md`, which the folder of that site cannot show.
-    async fn settle_twin_of_base(&mut self, inventory: &mut Inventory) {
-        let base = self.evidence.scope().public().path().to_owned();
-        let is_open = |page: &&mut InventoryPage| page.served.as_str() == base && page.about.twin == Twin::Unknown;
-        let Some(page) = inventory.pages.iter_mut().find(is_open) else { return };
-        let twin = Place::path(&Page::usual_twin(&base));
-        page.about.twin = match self.has_file(&twin).await {
-            Some(true) => Twin::Found(twin),
-            Some(false) => Twin::Absent,
-            None => Twin::Unknown,
-        };
     }
 
     /// Whether the site has a file here that was not generated. `None` when it cannot be told.
