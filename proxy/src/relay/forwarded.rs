@@ -1,5 +1,6 @@
 //! Tells the upstream who the visitor is, and believes such a claim only from a trusted proxy.
 
+use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 
 use http::header::FORWARDED;
@@ -35,7 +36,7 @@ impl Trusted {
             let claims: Vec<HeaderName> = request.headers.keys().filter(|name| is_claim(name)).cloned().collect();
             claims.iter().for_each(|name| drop(request.remove_header(name)));
         }
-        chain.extend(peer.to_string().as_bytes());
+        let _ = write!(chain, "{peer}");
         request.insert_header(FOR, chain)?;
         if !is_trusted || !request.headers.contains_key(PROTO) {
             request.insert_header(PROTO, HeaderValue::from_static(if is_https { "https" } else { "http" }))?;
