@@ -78,7 +78,7 @@ fn severity_badge(problem: &Problem<'_>) -> Badge {
     }
 }
 
-fn badge((label, tone): Badge) -> Markup {
+pub(super) fn badge((label, tone): Badge) -> Markup {
     html! { span class={ "badge " (tone) } { (label) } }
 }
 
