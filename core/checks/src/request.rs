@@ -113,6 +113,11 @@ impl Ask {
         matches!(self, Self::Robots | Self::Sitemap | Self::Document | Self::Glance | Self::Twin(_))
     }
 
+    /// Whether this asks for a file that is read, and is no page.
+    pub(crate) fn is_document(&self) -> bool {
+        matches!(self, Self::Robots | Self::Sitemap | Self::Document | Self::Twin(_))
+    }
+
     /// Whether the request is one that any client might make, so that its status speaks for the place.
     pub(crate) fn is_plain(&self) -> bool {
         matches!(self, Self::Page | Self::Robots | Self::Sitemap | Self::Document | Self::Link | Self::Twin(_))

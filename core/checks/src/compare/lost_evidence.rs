@@ -33,6 +33,8 @@ fn no_check_passes_on_the_rest() {
         ("agent-view", "/changelog"),
         ("service-pages", "/changelog"),
         ("channels-findable", "/"),
+        ("links-resolve", "/llms.txt"),
+        ("links-resolve", "/robots.txt"),
     ] {
         let status = |site: &Site| site.outcome_with(Check::named(check).unwrap(), |_| {}).status;
         assert_eq!(status(&site), Status::Pass, "{check}");
@@ -55,4 +57,23 @@ fn nothing_is_blamed_for_what_did_not_arrive() {
         let (before, after) = (Site::healthy().with(path, whole), Site::healthy().with(path, lost));
         assert_eq!(after.against(&before).verdict(), Verdict::CouldNotJudge, "{path}");
     }
+}
+
+#[test]
+fn a_rate_limit_hides_a_file_as_a_timeout_does() {
+    let site = Site::healthy().with("/agents.md", Response::text("").status(429));
+    for check in ["no-secrets", "encoding", "x402", "mpp"] {
+        assert_eq!(site.outcome_with(Check::named(check).unwrap(), |_| {}).status, Status::Inconclusive, "{check}");
+    }
+}
+
+#[test]
+fn an_unlisted_noindex_page_is_not_blamed_when_the_sitemap_is_out_of_sight() {
+    let site = Site::healthy()
+        .with_listed_page("/", "<a href=/thanks>Thanks</a>")
+        .with("/thanks", Response::html(&page("Thanks", "<meta name=robots content=noindex>")));
+    let timed_out = site.clone().with("/sitemap.xml", Response::failing(Cause::TimedOut));
+    assert_eq!(timed_out.against(&site).verdict(), Verdict::CouldNotJudge);
+    let closed = site.clone().without("/sitemap.xml").with("/robots.txt", Response::text("User-agent: *\nDisallow: /"));
+    assert_eq!(closed.compared_with(&site.baseline(), |settings| settings.preview = true).verdict(), Verdict::Pass);
 }

@@ -49,6 +49,16 @@ impl Evidence {
         self.link_index.get_or_init(|| Arc::new(self.index_links()))
     }
 
+    /// What is missing of the files that list pages, and of robots.txt, which may name more of them.
+    pub(crate) fn unseen_lists(&self) -> impl Iterator<Item = Gap> {
+        let llms_txt = match self.llms_txt() {
+            Ok(Lookup::Found(file)) => file.whole().err(),
+            other => other.err(),
+        };
+        let robots = self.robots().err().filter(|gap| gap.cause.is_failure_to_collect());
+        llms_txt.into_iter().chain(self.sitemaps().gaps).chain(robots)
+    }
+
     /// Whether the site itself names this place, so that any stranger could find it.
     pub fn is_public(&self, place: &Place) -> bool {
         let links = self.links();

@@ -191,14 +191,18 @@ impl Evidence {
         )
     }
 
-    /// Files on the site that were asked for and gave no answer.
     pub(crate) fn unseen_files(&self) -> impl Iterator<Item = Gap> {
-        let files = self.answers.iter().filter(|(request, _)| {
-            request.place.is_on_site()
-                && matches!(request.ask, Ask::Robots | Ask::Sitemap | Ask::Document | Ask::Twin(_))
+        self.unanswered(Ask::is_document)
+    }
+
+    /// Requests of some kind to the site that got no answer, or a challenge or a rate limit in place of one.
+    pub(crate) fn unanswered(&self, is_wanted: fn(&Ask) -> bool) -> impl Iterator<Item = Gap> {
+        let own = self.answers.iter().filter(move |(request, _)| request.place.is_on_site() && is_wanted(&request.ask));
+        let gaps = own.filter_map(|(request, answer)| match answer {
+            Ok(answer) => answer.hindrance(),
+            Err(cause) => Some(Gap::new(&request.place, cause.clone())),
         });
-        let gaps = files.filter_map(|(request, answer)| Some(Gap::new(&request.place, answer.clone().err()?)));
-        gaps.filter(|gap| gap.cause.may_pass())
+        gaps.filter(|gap| gap.cause.may_pass() || matches!(gap.cause, Cause::Blocked(_)))
     }
 
     /// Every response, in the order of their places.

@@ -200,7 +200,8 @@ impl Resource {
             place: self.place.clone(),
             landed: self.landed.clone(),
             url: self.url.clone(),
-            headers: Headers::default(),
+            // The terms of a payment stand in them.
+            headers: if self.status == 402 { self.headers.clone() } else { Headers::default() },
             media_type: self.media_type.clone(),
             redirects: self.redirects.clone(),
             cut: self.cut.clone(),

@@ -93,7 +93,7 @@ impl Evidence {
 
     /// Every place on the site that this scan read: its pages and its documents.
     pub fn places_read(&self) -> BTreeSet<Place> {
-        let documents = self.responses().filter(|(request, _)| is_document(&request.ask) && request.place.is_on_site());
+        let documents = self.responses().filter(|(request, _)| request.ask.is_document() && request.place.is_on_site());
         documents.map(|(request, _)| &request.place).chain(self.visits.keys()).cloned().collect()
     }
 
@@ -102,9 +102,9 @@ impl Evidence {
         self.visits.contains_key(place)
     }
 
-    fn document_at(&self, place: &Place) -> Option<&Resource> {
+    pub(crate) fn document_at(&self, place: &Place) -> Option<&Resource> {
         let made = self.answers.range(Ask::FIRST.at(place)..).take_while(|(request, _)| request.place == *place);
-        made.filter(|(request, _)| is_document(&request.ask)).find_map(|(_, answer)| answer.as_deref().ok())
+        made.filter(|(request, _)| request.ask.is_document()).find_map(|(_, answer)| answer.as_deref().ok())
     }
 
     /// Of this scan's own answer from a place. `None` for a page that a check read without the page's own checks running.
@@ -176,10 +176,6 @@ impl Evidence {
         let is_new = |page: &Place| !self.visits.contains_key(page) && !accepted.mentions_any_spelling_of(page);
         self.public_pages().into_iter().filter(is_new).collect()
     }
-}
-
-fn is_document(ask: &Ask) -> bool {
-    matches!(ask, Ask::Robots | Ask::Sitemap | Ask::Document | Ask::Twin(_))
 }
 
 #[cfg(test)]

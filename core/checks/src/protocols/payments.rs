@@ -6,23 +6,36 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::Value;
 
-use super::discovery::{Document, Stop};
+use super::discovery::{Document, Reviewed, Stop};
 use super::node::{Kind, Node};
 use super::openapi;
 use super::review::Review;
 use crate::evidence::Resource;
 use crate::parse::link_header::split_outside_quotes;
-use crate::{Evidence, Place, Severity};
+use crate::{Ask, Evidence, Gap, Outcome, Place, Severity};
 
-/// The 402 answers that the scan happened to get.
+/// The 402 answers that the scan happened to get, one for each place.
 pub(crate) fn demands(evidence: &Evidence) -> impl Iterator<Item = &Resource> {
-    evidence.responses().map(|(_, answer)| answer).filter(|answer| answer.status == 402)
+    let mut previous = None;
+    let all = evidence.responses().map(|(_, answer)| answer).filter(|answer| answer.status == 402);
+    all.filter(move |&answer| previous.replace(&answer.place) != Some(&answer.place))
 }
 
-/// A request without an answer may have been the one that meets a 402.
-pub(crate) fn unless_unseen(evidence: &Evidence, absent: Stop) -> Stop {
-    let pages = evidence.unseen_pages().filter(|gap| gap.cause.may_pass());
-    pages.chain(evidence.unseen_files()).next().map_or(absent, Stop::from)
+/// Any request without an answer may have been one that meets a 402, so it rules out both a pass and an absence.
+pub(crate) fn minding_lost_answers(evidence: &Evidence, reviewed: Reviewed) -> Reviewed {
+    let lost: Vec<Gap> = evidence.unanswered(Ask::is_plain).collect();
+    match reviewed {
+        Ok(outcome) => Ok(outcome.despite(lost)),
+        Err(Stop::Absent(..)) if !lost.is_empty() => Err(Stop::Unseen(lost)),
+        stopped => stopped,
+    }
+}
+
+/// One outcome for the reviews of all 402 answers, if there are any. `valid` names what they hold.
+pub(crate) fn of_demands<'a>(reviews: impl Iterator<Item = Review<'a>>, valid: &str) -> Option<Outcome> {
+    let mut reviews = reviews.peekable();
+    let sound = Outcome::pass(format!("{} answers 402 with {valid}", reviews.peek()?.file.place));
+    Some(sound.unless(reviews.flat_map(|review| review.findings)))
 }
 
 /// Both protocols look for an OpenAPI description at this one address.

@@ -15,6 +15,7 @@ pub const CHECK: Check = Check {
 fn run(evidence: &Evidence) -> Judged {
     let (hidden, entry) = (evidence.noindex_by_preview(), evidence.entry());
     let has_sitemap = !evidence.sitemaps().files.is_empty();
+    let unseen_list = evidence.unseen_lists().find(|gap| gap.cause.is_failure_to_collect());
     Ok(evidence.each_page(|page| {
         let place = &page.place;
         page.gap.clone().map_or(Ok(()), Err)?;
@@ -23,11 +24,16 @@ fn run(evidence: &Evidence) -> Judged {
                 Finding::failure(place, "noindex", "the site offers this page to crawlers, but forbids indexing it")
                     .observed(directive),
             ),
-            Some(_) if has_sitemap || hidden.is_in_force() => {
-                Outcome::not_applicable("it is neither listed nor indexable")
+            Some(_) => {
+                unseen_list.clone().map_or(Ok(()), Err)?;
+                if has_sitemap || hidden.is_in_force() {
+                    return Ok(Outcome::not_applicable("it is neither listed nor indexable"));
+                }
+                // A preview that closes robots.txt withholds its sitemap too.
+                evidence.robots()?;
+                // Without a sitemap nothing says which pages are meant to be found, except that they were before.
+                Outcome::absent(place, "it is noindex, and the site has no sitemap")
             }
-            // Without a sitemap nothing says which pages are meant to be found, except that they were before.
-            Some(_) => Outcome::absent(place, "it is noindex, and the site has no sitemap"),
             None if hidden.is_in_force() => return Err(Gap::new(place, Cause::HiddenByPreview)),
             None => Outcome::pass("the page may be indexed"),
         })

@@ -36,6 +36,7 @@ fn run(evidence: &Evidence) -> Judged {
     for (catalog, target) in evidence.catalog_links() {
         links.note(evidence, &catalog, &target, evidence.reach(&target), None);
     }
+    links.gaps.extend(evidence.unseen_lists().filter(|gap| gap.cause.is_failure_to_collect()));
     let index = evidence.links();
     let known = index.listed.union(&index.linked).count();
     let tried = index.listed.union(&index.linked).filter(|place| evidence.reach_if_tried(place).is_some()).count();

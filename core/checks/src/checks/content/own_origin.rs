@@ -36,9 +36,7 @@ fn run(evidence: &Evidence) -> Judged {
             .iter()
             .map(|gap| (Evidence::robots_place(), "sitemap's address", gap.place.clone(), false)),
     );
-    let (llms_txt, mut cut) = (evidence.llms_txt(), None);
-    if let Ok(Lookup::Found(file)) = llms_txt {
-        cut = file.whole().err();
+    if let Ok(Lookup::Found(file)) = evidence.llms_txt() {
         named.extend(
             evidence.markdown_links(file).map(|(target, _)| (file.place.clone(), "link in llms.txt", target, false)),
         );
@@ -60,8 +58,8 @@ fn run(evidence: &Evidence) -> Judged {
         Outcome::pass("every address is the site's own")
     };
     let unseen =
-        evidence.pages().filter_map(|page| page.gap.clone()).chain(llms_txt.err()).chain(sitemaps.gaps.iter().cloned());
-    Ok(outcome.unless(findings).despite(unseen.chain(cut).chain(evidence.unseen_pages())))
+        evidence.pages().filter_map(|page| page.gap.clone()).chain(evidence.unseen_lists());
+    Ok(outcome.unless(findings).despite(unseen.chain(evidence.unseen_pages())))
 }
 
 /// A host that stands in for a site while it is being built.

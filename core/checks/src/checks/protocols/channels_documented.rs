@@ -37,6 +37,7 @@ fn run(evidence: &Evidence) -> Judged {
         read.extend(valid_cards(evidence));
     }
     let outcome = if !read.is_empty() || findings.iter().any(Finding::is_failing) {
+        gaps.extend(unseen.into_iter().filter(|gap| gap.cause.may_pass()));
         Outcome::pass(format!("read: {}", read.join("; ")))
     } else if announced.is_empty() && listings.is_empty() {
         Outcome::new(Status::Absent, "the site announces no feed or API description").despite(unseen)

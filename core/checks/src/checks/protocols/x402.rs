@@ -12,20 +12,22 @@ pub const CHECK: Check = Check {
     title: "Declared x402 payment terms can be read",
     why: "An agent cannot pay on terms that it cannot parse. A scan reads what is published, and never pays.",
     fix: "State `x402Version`, and give each offer its scheme, network, asset, payee and an amount in digits.",
-    run: Run::Site(|evidence| as_owner(run(evidence))),
+    run: Run::Site(|evidence| as_owner(payments::minding_lost_answers(evidence, run(evidence)))),
 };
 
 const NAME: &str = "the x402 declaration";
 
 fn run(evidence: &Evidence) -> Reviewed {
-    let demand = payments::demands(evidence).find_map(|answer| Some((answer, answer.headers.get("payment-required")?)));
-    if let Some((answer, header)) = demand {
+    let demands = payments::demands(evidence).filter_map(|answer| {
         let mut review = Review::new(evidence, answer, "the PAYMENT-REQUIRED header");
-        match payments::decode(header) {
+        match payments::decode(answer.headers.get("payment-required")?) {
             Some(terms) => payments::check_x402_terms(&mut review, &Node::root(&terms)),
             None => review.note(Severity::Failure, "not-json", "is not base64 JSON"),
         }
-        return Ok(review.pass(format!("{} answers 402 with valid x402 terms", answer.place)));
+        Some(review)
+    });
+    if let Some(outcome) = payments::of_demands(demands, "valid x402 terms") {
+        return Ok(outcome);
     }
     let others = [well_known("x402.json")];
     let file = match evidence.discover(NAME, &well_known("x402"), &others, |_| true) {
@@ -59,7 +61,7 @@ fn in_the_api_description(evidence: &Evidence, absent: Stop) -> Reviewed {
             Ok(declared(Outcome::pass("declared in the API description, in an unofficial format")))
         }
         Err(Stop::Unseen(gaps)) if !gaps.iter().all(|gap| evidence.is_guarded(&gap.place)) => Err(Stop::Unseen(gaps)),
-        _ => Err(payments::unless_unseen(evidence, absent)),
+        _ => Err(absent),
     }
 }
 
