@@ -120,11 +120,11 @@ impl Assessment {
     }
 }
 
-/// Keeps one page from filling the report. Those kept are the same ones in every scan.
+/// Keeps one page from filling the report. Advice is counted apart, so that it crowds out no failure.
 fn cap_findings(findings: &mut Vec<Finding>) {
-    let mut per_page: BTreeMap<Place, usize> = BTreeMap::new();
+    let mut per_page: BTreeMap<(Place, bool), usize> = BTreeMap::new();
     findings.retain(|finding| {
-        let count = per_page.entry(finding.page.clone()).or_default();
+        let count = per_page.entry((finding.page.clone(), finding.is_failing())).or_default();
         *count += 1;
         *count <= limits::FINDINGS_PER_PAGE
     });

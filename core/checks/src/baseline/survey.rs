@@ -35,7 +35,9 @@ pub(crate) struct Standing {
     pub is_listed: bool,
     pub is_linked: bool,
     pub is_linked_from_baseline: bool,
-    pub is_noindex: bool,
+    pub keeps_to_itself: bool,
+    /// It is no page, and checks ask for it by name: a document that the site links to, or an entry that redirects.
+    pub is_asked_by_name: bool,
     /// Places that redirect here.
     pub moved_from: Vec<Place>,
 }
@@ -51,14 +53,14 @@ impl Survey {
         let mut visited: BTreeMap<Place, Standing> = BTreeMap::new();
         for (place, visit) in evidence.visits() {
             let destination = evidence.destination(place);
-            visited.entry(place.clone()).or_default();
+            visited.entry(place.clone()).or_default().is_asked_by_name = !matches!(visit, Visit::Page(_))
+                && (evidence.document_at(place).is_some() || *place == evidence.scope().entry());
             for name in [place, destination] {
                 let standing = visited.entry(name.clone()).or_default();
                 standing.is_listed |= links.lists(place);
                 standing.is_linked |= links.lists_or_links(place);
                 standing.is_linked_from_baseline |= linked_from_baseline.contains(place.page_key());
-                standing.is_noindex |=
-                    matches!(visit, Visit::Page(page) if hidden.own_directive(&page.noindex).is_some());
+                standing.keeps_to_itself |= matches!(visit, Visit::Page(page) if hidden.keeps_to_itself(page));
                 standing.moved_from.extend((name != place).then(|| place.clone()));
             }
         }

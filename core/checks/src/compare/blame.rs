@@ -1,11 +1,11 @@
 //! Decides whether a finding that the baseline lacks is the change's doing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::baseline::{Remembered, Standing};
 use crate::checks::access::fixture_limits;
 use crate::finding::{BROKEN, MISSING};
-use crate::{Assessment, Baseline, Check, Finding, Level, Place, Severity, Status};
+use crate::{Assessment, Baseline, Check, CheckResult, Finding, Level, Place, Severity, Status, limits};
 
 /// One check, then and now.
 pub(super) struct Blame<'a> {
@@ -15,7 +15,10 @@ pub(super) struct Blame<'a> {
     pub before: &'a Remembered,
     /// The code and subject of every old finding, wherever it was.
     known_kinds: BTreeSet<(&'a str, &'a str)>,
+    /// The same for the old findings of documents, and whether one of those documents is now rid of it.
+    document_kinds: BTreeMap<(&'a str, &'a str), bool>,
     failed_on_a_page: bool,
+    failures_now: BTreeMap<&'a Place, usize>,
 }
 
 /// Why a new finding does not fail the gate.
@@ -29,17 +32,31 @@ impl<'a> Blame<'a> {
     pub fn new(
         baseline: &'a Baseline,
         assessment: &'a Assessment,
-        check: &'static Check,
-        before: &'a Remembered,
-    ) -> Self {
+        result: &'a CheckResult, before: &'a Remembered, ) -> Self {
         let known_kinds =
             before.findings.values().flatten().map(|known| (known.code.as_str(), known.subject.as_str())).collect();
         let failed_on_a_page = before.findings.keys().any(|place| baseline.has_page(place));
-        Self { baseline, assessment, check, before, known_kinds, failed_on_a_page }
+        let (mut failures_now, mut remaining) = (BTreeMap::new(), BTreeSet::new());
+        for finding in result.outcome.findings.iter().filter(|finding| finding.is_failing()) {
+            *failures_now.entry(&finding.page).or_default() += usize::from(finding.severity == Severity::Failure);
+            remaining.insert((&finding.page, &*finding.code, &*finding.subject));
+        }
+        let mut document_kinds = BTreeMap::new();
+        for (document, findings) in before.findings.iter().filter(|(place, _)| !baseline.has_page(place)) {
+            for (code, subject) in findings.iter().map(|known| (known.code.as_str(), known.subject.as_str())) {
+                *document_kinds.entry((code, subject)).or_default() |= !remaining.contains(&(document, code, subject));
+            }
+        }
+        let check = result.check;
+        Self { baseline, assessment, check, before, known_kinds, document_kinds, failed_on_a_page, failures_now }
     }
 
+    /// `None` for a document. One without an extension is also asked for as a page, once the site links to it.
     fn standing(&self, page: &Place) -> Option<&'a Standing> {
-        self.assessment.survey.visited.get(page)
+        let is_page = |standing: &&Standing| {
+            self.baseline.has_page(page) || !standing.is_asked_by_name && !self.baseline.found(page)
+        };
+        self.assessment.survey.visited.get(page).filter(is_page)
     }
 
     /// A page that moved keeps its record under its old path.
@@ -61,12 +78,20 @@ impl<'a> Blame<'a> {
         let place = self.former_name(place);
         let was_there = match self.standing(place) {
             Some(_) if matches!(self.before.outcome, Status::Absent | Status::NotApplicable) => false,
-            Some(_) => self.baseline.has_page(place) && !self.before.absent.contains(place),
-            // A document may have been sound, and only something that it links to out of sight.
-            None if self.before.outcome == Status::Inconclusive => self.baseline.found(place),
-            None => matches!(self.before.outcome, Status::Pass | Status::Partial),
+            Some(_) => {
+                self.baseline.has_page(place)
+                    && !self.before.absent.contains(place)
+                    && !self.before.undecided.contains(place)
+            }
+            // The check could not tell what the document held, so only the loss of the file itself is sure.
+            None if self.before.outcome == Status::Inconclusive => {
+                self.baseline.found(place) && !self.assessment.survey.found.contains(place.as_str())
+            }
+            None => {
+                matches!(self.before.outcome, Status::Pass | Status::Partial) && !self.before.undecided.contains(place)
+            }
         };
-        was_there && !self.before.undecided.contains(place) && !self.failed_outright(place)
+        was_there && self.failures_before(place) == 0
     }
 
     pub fn had_evidence_for(&self, place: &Place) -> bool {
@@ -79,8 +104,22 @@ impl<'a> Blame<'a> {
         self.check.id == crate::checks::interaction::journey::CHECK.id
     }
 
-    fn failed_outright(&self, place: &Place) -> bool {
-        self.before.on(place).iter().any(|known| known.severity == Severity::Failure)
+    fn failures_before(&self, place: &Place) -> usize {
+        let failures = self.before.on(place).iter().filter(|known| known.severity == Severity::Failure);
+        failures.fold(0, |sum, known| sum.saturating_add(known.count))
+    }
+
+    /// Entries move between a sitemap's parts, and files between their addresses, and their faults go with them.
+    fn came_from_another_document(&self, finding: &Finding, is_at_new_address: bool) -> bool {
+        let has_left = self.document_kinds.get(&(&*finding.code, &*finding.subject));
+        has_left.is_some_and(|has_left| is_at_new_address || *has_left && !finding.subject.is_empty())
+    }
+
+    /// Mending one of too many faults brings the next into sight.
+    fn may_have_been_dropped(&self, finding: &Finding, page: &Place) -> bool {
+        let known = self.before.on(page);
+        known.iter().fold(0, |sum, known| known.count.saturating_add(sum)) >= limits::FINDINGS_PER_PAGE
+            && known.iter().any(|known| known.code == finding.code)
     }
 
     pub fn excuse(&self, finding: &Finding) -> Option<Excuse> {
@@ -114,11 +153,17 @@ impl<'a> Blame<'a> {
             self.before.absent.contains(page) || matches!(self.before.outcome, Status::Absent | Status::NotApplicable);
         let was_out_of_sight = !self.baseline.reached(page)
             && (self.before.outcome == Status::Inconclusive || self.baseline.mentions(page));
+        let replaces_a_failure =
+            self.failures_now.get(&finding.page).copied().unwrap_or(0) < self.failures_before(page);
         if was_lost {
             Some("it was missing or broken altogether in the baseline")
         } else if self.before.undecided.contains(page) || is_document && was_out_of_sight {
             Some("the baseline could not judge this")
-        } else if finding.severity == Severity::Shortfall && (was_nothing || self.failed_outright(page)) {
+        } else if self.may_have_been_dropped(finding, page) {
+            Some("the baseline had more such findings here than it keeps")
+        } else if is_document && self.came_from_another_document(finding, is_at_new_address) {
+            Some("the baseline has the same fault at another address")
+        } else if finding.severity == Severity::Shortfall && (was_nothing || replaces_a_failure) {
             Some("it falls short, but is no worse than in the baseline")
         } else if page.is_on_site() && !page.as_str().starts_with(&self.assessment.survey.base) && is_document {
             Some("this file belongs to the host's root, not to the site under it")
@@ -137,7 +182,7 @@ impl<'a> Blame<'a> {
             || self.baseline.saw_every_page;
         if existed {
             Some("the page existed, but the baseline did not examine it")
-        } else if !standing.is_linked || standing.is_noindex && !standing.is_listed {
+        } else if !standing.is_linked || standing.keeps_to_itself && !standing.is_listed {
             Some("a new page that the site does not offer to crawlers")
         } else if !is_surely_new {
             Some("the baseline did not see enough of the site to know that this page is new")

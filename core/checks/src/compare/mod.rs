@@ -84,7 +84,7 @@ impl Comparison {
                     .extend(newly_seen.map(|finding| Change::new(result.check, finding.clone()).noting(note)));
                 continue;
             };
-            let blame = Blame::new(baseline, assessment, result.check, before);
+            let blame = Blame::new(baseline, assessment, result, before);
             comparison.add_new_findings(&blame, result);
             comparison.add_absences(&blame, result);
             comparison.add_unavailable(&blame, result);

@@ -1,5 +1,5 @@
 use super::*;
-use crate::testing::{Response, Site, page};
+use crate::testing::{ORIGIN, Response, Site, page};
 use crate::{Budget, Cause, MaxPages};
 
 const SHELL: &str = "<!doctype html><title>Shop</title><div id=root></div>";
@@ -208,4 +208,74 @@ fn losing_an_optional_document_is_a_regression_even_if_it_could_not_be_judged_wh
     for before in [shop(), with_unreachable_link] {
         assert!(regresses(&shop().without("/agents.md").against(&before), "agents-md /agents.md"));
     }
+}
+
+#[test]
+fn an_old_failure_excuses_only_a_shortfall_that_replaces_it() {
+    let with = |main| shop().with_listed_page("/teas/a", main);
+    let before = with("<button></button>");
+    assert!(regresses(&with("<button></button><a href=/llms.txt></a>").against(&before), "control-names /teas/a"));
+    assert_eq!(with("<a href=/llms.txt></a>").against(&before).verdict(), Verdict::Pass);
+}
+
+#[test]
+fn a_document_that_pages_link_to_is_still_a_document() {
+    let with = |feed| {
+        let links = "<link rel=alternate type=application/rss+xml href=/feed><a href=/feed>Feed</a>";
+        shop().with_listed_page("/", links).with("/feed", Response::new("application/rss+xml", feed))
+    };
+    let comparison = with("<rss><channel>").against(&with("<rss><channel></channel></rss>"));
+    assert!(regresses(&comparison, "channels-documented /feed"));
+}
+
+#[test]
+fn an_entry_that_redirects_was_examined() {
+    let with = |entry: Response| shop().with_listed_page("/en", "").with("/", entry);
+    let heavy = |site: Site| site.with("/en", Response::html(&page("Tea", &format!("<!--{}-->", "a".repeat(70_000)))));
+    let before = with(Response::redirect("/en"));
+    assert!(regresses(&heavy(before.clone()).against(&before), "fixture-limits /"));
+}
+
+#[test]
+fn an_old_fault_may_move_to_another_document() {
+    let split = |names: [&str; 2]| {
+        let child = |name| format!("<sitemap><loc>{ORIGIN}/{name}.xml</loc></sitemap>");
+        let set = |path| Response::new("text/xml", format!("<urlset><url><loc>{ORIGIN}{path}</loc></url></urlset>"));
+        let index = format!("<sitemapindex>{}</sitemapindex>", names.map(child).concat());
+        Site::healthy()
+            .with("/sitemap.xml", Response::new("text/xml", index))
+            .with(&format!("/{}.xml", names[0]), set("/"))
+            .with(&format!("/{}.xml", names[1]), set("/gone"))
+    };
+    for names in [["b", "a"], ["c", "d"]] {
+        assert_eq!(named(&split(names).against(&split(["a", "b"])).regressions), [""; 0], "{names:?}");
+    }
+}
+
+#[test]
+fn mending_one_of_too_many_faults_is_no_regression() {
+    let with = |from| {
+        let links: String = (from..350).map(|n| format!("<a href=/gone-{n}.pdf>Menu</a>")).collect();
+        shop().with_listed_page("/teas/a", &links)
+    };
+    assert_eq!(named(&with(101).against(&with(100)).regressions), [""; 0]);
+}
+
+#[test]
+fn a_new_search_page_in_a_folder_only_warns() {
+    let added = shop().with_listed_page("/", "<a href=/search.html>Search</a>").with("/search.html", Response::html(SHELL));
+    let comparison = added.compared_with(&shop().baseline(), |settings| settings.files = vec!["search.html".into()]);
+    assert_eq!(comparison.verdict(), Verdict::Pass);
+    assert!(named(&comparison.warnings).contains(&"raw-content /search.html".to_owned()));
+}
+
+#[test]
+fn an_absence_is_news_only_if_the_file_went() {
+    let described = || shop().with("/openapi.json", Response::new("application/json", "{}"));
+    let with_a_hole = described().with("/auth.md", Response::failing(Cause::TimedOut));
+    assert_eq!(named(&described().against(&with_a_hole).regressions), [""; 0]);
+
+    let long = format!("{}{}", crate::testing::AGENTS_MD, "Tea.\n".repeat(1000));
+    let unsettled = shop().with("/agents.md", Response::text(&long));
+    assert!(regresses(&shop().without("/agents.md").against(&unsettled), "agents-md /agents.md"));
 }

@@ -2,6 +2,9 @@
 
 use url::Url;
 
+use super::PageRecord;
+use super::sample::is_tool_page;
+
 use super::Evidence;
 use crate::parse::noindex::Noindex;
 use crate::parse::robots::Robots;
@@ -35,6 +38,11 @@ pub(crate) struct PreviewNoindex {
 impl PreviewNoindex {
     pub fn is_in_force(self) -> bool {
         self.by_header || self.by_meta
+    }
+
+    /// Whether the page itself tells that it is not for crawlers: by its own `noindex`, or as a basket or a search.
+    pub fn keeps_to_itself(self, page: &PageRecord) -> bool {
+        self.own_directive(&page.noindex).is_some() || is_tool_page(&page.place)
     }
 
     /// The page's directive, unless it is the preview's.

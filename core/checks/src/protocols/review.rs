@@ -39,7 +39,7 @@ impl<'a> Review<'a> {
         }
         let offered = &mut self.offered[usize::from(finding.is_failing())];
         *offered += 1;
-        if *offered <= limits::FINDINGS_PER_PAGE / 2 {
+        if *offered <= limits::FINDINGS_PER_PAGE {
             self.findings.push(finding);
         }
     }

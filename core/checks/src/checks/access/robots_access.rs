@@ -1,9 +1,10 @@
 use std::collections::BTreeSet;
 
 use crate::check::Run;
+use crate::evidence::Lookup;
 use crate::outcome::Judged;
 use crate::parse::robots::Robots;
-use crate::{Access, Agent, Check, Evidence, Finding, Level, Outcome, Place, Purpose};
+use crate::{Access, Agent, Baseline, Check, Evidence, Finding, Level, Outcome, Place, Purpose};
 
 pub const CHECK: Check = Check {
     id: "robots-access",
@@ -35,15 +36,21 @@ fn run(evidence: &Evidence) -> Judged {
     let mut findings: Vec<Finding> =
         Agent::all().iter().filter_map(|agent| against_policy(agent, rules.access(agent)?, now, &offered)).collect();
     if let Some((baseline, before)) = before {
-        let still_there = baseline.pages().filter(|page| evidence.page(page).is_some());
-        let pages: BTreeSet<&Place> =
-            offered.iter().copied().filter(|page| baseline.mentions(page)).chain(still_there).collect();
+        let listed_before = offered.iter().copied().filter(|page| baseline.mentions(page));
+        let pages: BTreeSet<&Place> = listed_before.chain(still_offered(evidence, baseline)).collect();
+        // Opening the guide alone to training crawlers withdraws no opt-out, so only its loss counts.
+        let guide = match evidence.llms_txt() {
+            Ok(Lookup::Found(file)) if file.place.is_on_site() && baseline.found(&file.place) => Some(&file.place),
+            _ => None,
+        };
+        let with_guide = pages.iter().copied().chain(guide).collect();
         // Where the config states a policy, the policy decides and not the past.
         let agents = |purpose| {
             Agent::all().iter().filter(move |agent| agent.purpose == purpose && rules.access(agent).is_none())
         };
         for purpose in Purpose::ALL {
-            findings.extend(reversal(purpose, agents(purpose), (&before, now), &pages));
+            let places = if purpose == Purpose::Training { &pages } else { &with_guide };
+            findings.extend(reversal(purpose, agents(purpose), (&before, now), places));
         }
         let signal_lost =
             before.signal_for(Purpose::Training) == Some(false) && now.signal_for(Purpose::Training) != Some(false);
@@ -54,6 +61,16 @@ fn run(evidence: &Evidence) -> Judged {
         }
     }
     Ok(Outcome::pass("every agent has the access that it had, or that the config states").unless(findings))
+}
+
+/// The baseline's pages that are meant to be found. Closing a basket, or an editor that nothing leads to, loses nothing.
+fn still_offered<'a>(evidence: &'a Evidence, baseline: &'a Baseline) -> impl Iterator<Item = &'a Place> {
+    let (hidden, links, has_sitemap) = (evidence.noindex_by_preview(), evidence.links(), evidence.sitemaps().is_whole());
+    baseline.pages().filter(move |place| {
+        let is_wanted = links.lists(place) || evidence.settings().pinned.contains(place);
+        let is_orphan = has_sitemap && !links.lists_or_links(place);
+        evidence.page(place).is_some_and(|page| is_wanted || !is_orphan && !hidden.keeps_to_itself(page))
+    })
 }
 
 fn failure(code: &'static str, message: String) -> Finding {
@@ -128,12 +145,14 @@ fn reversal<'a>(
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::{Response, Site};
+    use crate::testing::{Response, Site, page};
     use crate::{Access, Verdict};
 
     fn site(robots: &str) -> Site {
         Site::healthy()
-            .with_listed_page("/teas/a", "")
+            .with_listed_page("/teas/a", "<a href=/thanks>Thanks</a><a href=/about>About</a>")
+            .with("/thanks", Response::html(&page("Thanks", "<meta name=robots content=noindex>")))
+            .with("/about", Response::html(&page("About", "")))
             .with("/robots.txt", Response::text(&format!("User-agent: *\nDisallow: /cart\n{robots}")))
     }
 
@@ -148,6 +167,9 @@ mod tests {
             ("opt-out added",        "",                             opted_out,                                     ""),
             ("no page is concerned", "",                             "Disallow: /admin",                            ""),
             ("a page is published",  "Disallow: /teas/",             "",                                            ""),
+            ("llms.txt is closed",   "",                             "User-agent: Claude-User\nDisallow: /*.txt$",   "access-lost"),
+            ("a noindex page",       "",                             "Disallow: /thanks",                           ""),
+            ("a page only linked",   "",                             "User-agent: Claude-User\nDisallow: /about",    "access-lost"),
         ];
         for (name, before, after, codes) in cases {
             let comparison = site(after).against(&site(before));
