@@ -2,6 +2,7 @@ use crate::agents::PROBED;
 use crate::check::Run;
 use crate::evidence::{Lookup, Page, Resource};
 use crate::outcome::Judged;
+use crate::overlap::Phrases;
 use crate::parse::html::HtmlDoc;
 use crate::place::stable_hash;
 use crate::{Access, Agent, Ask, Cause, Check, Finding, Gap, Level, Outcome, TargetKind};
@@ -129,17 +130,23 @@ fn treatment(page: &Page<'_>, served: &HtmlDoc, answer: &Resource) -> Result<Opt
     if answer.fingerprint == page.response.fingerprint {
         return Ok(None);
     }
-    let (chars, differences) = if answer.is_html {
+    let is_scant = |text: &str| 3 * text.len() < served.substance.content.len();
+    let (lacks_the_text, differences) = if answer.is_html {
         let theirs = answer.html()?;
-        (theirs.substance.content.len(), served.facts.differences_from(&theirs.facts))
+        let text = theirs.substance.content.as_str();
+        // A notice to bots in the site's own layout may be as long as the page.
+        let is_another_page = || {
+            let lacking = Phrases::of([text]).lacking_from(served.substance.to_be_copied());
+            lacking.is_substantial() && lacking.share() > 2.0 / 3.0
+        };
+        let lacks_the_text = is_scant(text) || text != served.substance.content && is_another_page();
+        (lacks_the_text, served.facts.differences_from(&theirs.facts))
     } else {
         let text = &answer.markdown()?.text;
-        (text.len(), served.facts.contradictions_in(text))
+        (is_scant(text), served.facts.contradictions_in(text))
     };
     Ok(match differences.first() {
-        _ if 3 * chars < served.substance.content.len() => {
-            told_otherwise("less than a third of the page's text".to_owned())
-        }
+        _ if lacks_the_text => told_otherwise("less than a third of the page's text".to_owned()),
         Some(fact) => told_otherwise(format!(
             "{} is {}, not {}",
             fact.fact,

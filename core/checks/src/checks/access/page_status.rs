@@ -1,4 +1,7 @@
+use url::Url;
+
 use crate::check::Run;
+use crate::checks::content::own_origin;
 use crate::evidence::{Lookup, Reach, Resource, Visit};
 use crate::finding::{BROKEN, MISSING};
 use crate::outcome::Judged;
@@ -32,7 +35,7 @@ fn judge(evidence: &Evidence, place: &Place, visit: &Visit) -> Judged {
             Ok(labelled_as_html(evidence.answer(Ask::Page, place)?)?.despite(broke_off))
         }
         Visit::Moved(_) => Ok(Outcome::pass("it redirects to a page")),
-        Visit::Forwards(to) if !to.is_on_site() => Ok(Outcome::not_applicable("it forwards to another site")),
+        Visit::Forwards(to) if !to.is_on_site() => Ok(leaving(evidence, place, &evidence.scope().public_url(to))),
         Visit::Forwards(to) => forwarded(evidence, place, to),
         Visit::NoPage => match evidence.answer(Ask::Page, place) {
             Err(gap) if matches!(gap.cause, Cause::OffLimits(_)) => Ok(Outcome::not_applicable("it was not requested")),
@@ -99,10 +102,24 @@ fn forwarded(evidence: &Evidence, place: &Place, to: &Place) -> Judged {
     ))
 }
 
+fn was_page(evidence: &Evidence, place: &Place) -> bool {
+    evidence.baseline().is_some_and(|baseline| baseline.has_page(place)) || evidence.settings().pinned.contains(place)
+}
+
+/// A page may move to another site, but not to localhost or staging. Previews and sites in development do lead to
+/// others of their kind.
+fn leaving(evidence: &Evidence, place: &Place, destination: &Url) -> Outcome {
+    let is_promised = was_page(evidence, place) || evidence.links().lists(place) && evidence.knows_its_address();
+    if !is_promised || evidence.settings().preview || !own_origin::is_stand_in(evidence, destination) {
+        return Outcome::not_applicable("it leads to another site");
+    }
+    let finding = Finding::failure(place, BROKEN, "the page leads to a host that is not the public site");
+    Outcome::of(finding.observed(destination.host_str().unwrap_or("")).fix("Redirect to the page's public address."))
+}
+
 fn in_place_of_a_page(evidence: &Evidence, answer: &Resource) -> Judged {
     let place = &answer.place;
-    let was_page = evidence.baseline().is_some_and(|baseline| baseline.has_page(place))
-        || evidence.settings().pinned.contains(place);
+    let was_page = was_page(evidence, place);
     // A link may well lead to an account area or a download. Only a page that is promised to crawlers must be public.
     let is_promised = was_page || evidence.links().lists(place);
     if matches!(answer.wall, Some(Wall::Login(_))) || answer.status == 403 && answer.wall.is_none() {
@@ -111,8 +128,8 @@ fn in_place_of_a_page(evidence: &Evidence, answer: &Resource) -> Judged {
         let finding = finding.fix("Open the page to visitors without an account, or stop listing it.");
         return Ok(if is_promised { Outcome::of(finding) } else { Outcome::not_applicable("it is a private page") });
     }
-    if answer.leaves_for().is_some() {
-        return Ok(Outcome::not_applicable("it redirects to another site"));
+    if let Some(destination) = answer.leaves_for() {
+        return Ok(leaving(evidence, place, destination));
     }
     answer.hindrance().map_or(Ok(()), Err)?;
     let is_mentioned = evidence.links().lists_or_links(place) || evidence.settings().pinned.contains(place);
@@ -164,6 +181,8 @@ mod tests {
             ("error",          linked(Response::text("").status(500)),             Partial,      "broken"),
             ("loop",           listed(Response::redirect("/a")),                   Partial,      "broken"),
             ("forwards, dead", listed(forward("/gone")),                           Partial,      "broken meta-refresh"),
+            ("to another site", listed(Response::redirect("https://other.example/")), Pass,      "other-host"),
+            ("to localhost",   listed(Response::redirect("http://localhost:3000/a")), Partial,   "broken other-host"),
             ("mislabelled",    listed(Response::text(&page("A", ""))),             Partial,      "mislabelled"),
             ("challenge",      listed(Response::html("<title>Just a moment</title>")), Inconclusive, "interference"),
         ]);

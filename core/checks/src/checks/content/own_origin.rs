@@ -63,7 +63,7 @@ fn run(evidence: &Evidence) -> Judged {
 }
 
 /// A host that stands in for a site while it is being built.
-fn is_stand_in(evidence: &Evidence, url: &Url) -> bool {
+pub(crate) fn is_stand_in(evidence: &Evidence, url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => !is_public_address(address.into()),
         Some(Host::Ipv6(address)) => !is_public_address(address.into()),

@@ -1,6 +1,7 @@
 use crate::check::Run;
 use crate::evidence::Page;
 use crate::outcome::Judged;
+use crate::parse::html::layout::Region;
 use crate::parse::html::outline::Heading;
 use crate::{Check, Finding, Level, Outcome, Place};
 
@@ -24,7 +25,7 @@ fn run(page: &Page<'_>) -> Judged {
         );
     }
     findings.extend(main_heading_fault(place, &outline.headings));
-    findings.extend(skipped_levels(place, &outline.headings));
+    findings.extend(skipped_levels(place, &outline.headings, html.substance.has_main));
     let wrap = "Put a <main> around the page's own content.";
     if !outline.has_landmark {
         findings.push(
@@ -77,13 +78,15 @@ fn main_heading_fault(place: &Place, headings: &[Heading]) -> Option<Finding> {
     }
 }
 
-/// Headings of the navigation and the footer are no part of the content's outline.
-fn skipped_levels(place: &Place, headings: &[Heading]) -> Vec<Finding> {
+/// Headings of the navigation and the footer are no part of the content's outline. One beside the main landmark, as
+/// in a cookie notice, may lead into the content, but skips nothing in it.
+fn skipped_levels(place: &Place, headings: &[Heading], has_main: bool) -> Vec<Finding> {
     let outline: Vec<&Heading> = headings
         .iter()
         .filter(|heading| !heading.region.is_chrome() && !heading.text.is_empty() || heading.level == 1)
         .collect();
-    let skips = outline.windows(2).filter(|pair| pair[1].level > pair[0].level + 1 && !pair[1].may_be_hidden);
+    let is_content = |heading: &Heading| !heading.may_be_hidden && (!has_main || heading.region == Region::Main);
+    let skips = outline.windows(2).filter(|pair| pair[1].level > pair[0].level + 1 && is_content(pair[1]));
     let finding = |pair: &[&Heading]| {
         let (from, to) = (pair[0].level, pair[1].level);
         Finding::failure(place, "skipped-level", format!("an <h{to}> follows an <h{from}>, skipping a level"))

@@ -11,6 +11,8 @@ use crate::parse::skim::Skim;
 pub(crate) const MIN_CHARS: usize = 400;
 /// A mount that says no more than "Loading…" is still empty.
 const MAX_PLACEHOLDER_CHARS: usize = 40;
+const MAX_FORM_TEXT_BYTES: usize = 2048;
+const MAX_FORM_ELEMENTS: usize = 500;
 
 #[rustfmt::skip]
 const MOUNT_IDS: [&str; 14] = [
@@ -23,8 +25,8 @@ pub(crate) struct Substance {
     /// The page's own text, one block to a line: its main landmark, or without one all that is not navigation,
     /// header, footer or aside.
     pub content: String,
-    /// `content` without its cookie notices, if it has any.
-    without_notices: Option<String>,
+    /// `content` without its forms and cookie notices, if it has any.
+    without_furniture: Option<String>,
     pub has_main: bool,
     /// All visible characters. Counting stops well past the threshold.
     pub chars: usize,
@@ -41,21 +43,21 @@ impl Substance {
         let region = if has_main { Region::Main } else { Region::Body };
         let runs = || dom.runs().filter(|(element, _)| element.region() == region);
         let mut content: String = runs().map(|(_, words)| words).collect();
-        let mut notices = Vec::<Element<'_>>::new();
+        let mut furniture = Vec::<Element<'_>>::new();
         for element in dom.elements().filter(|element| element.region() == region && !element.is_hidden()) {
-            if !notices.last().is_some_and(|notice| notice.encloses(element)) && is_consent_notice(element) {
-                notices.push(element);
+            if !furniture.last().is_some_and(|piece| piece.encloses(element)) && (is_consent_notice(element) || is_only_a_form(element)) {
+                furniture.push(element);
             }
         }
-        let is_in_notice = |element: Element<'_>| {
-            let earlier = &notices[..notices.partition_point(|notice| notice.position() <= element.position())];
-            earlier.last().is_some_and(|notice| notice.encloses(element))
+        let is_furniture = |element: Element<'_>| {
+            let earlier = &furniture[..furniture.partition_point(|piece| piece.position() <= element.position())];
+            earlier.last().is_some_and(|piece| piece.encloses(element))
         };
-        let outside = || runs().filter(|(element, _)| !is_in_notice(*element)).map(|(_, words)| words).collect();
+        let outside = || runs().filter(|(element, _)| !is_furniture(*element)).map(|(_, words)| words).collect();
         content.truncate(content.trim_end().len());
         Self {
             content,
-            without_notices: (!notices.is_empty()).then(outside),
+            without_furniture: (!furniture.is_empty()).then(outside),
             has_main,
             chars: normalised_chars(dom.text()),
             fallback_chars: dom.named("noscript").map(|fallback| Skim::of(&fallback.unseen_text()).text_chars).sum(),
@@ -65,7 +67,7 @@ impl Substance {
 
     /// What a faithful copy of the page holds.
     pub fn to_be_copied(&self) -> &str {
-        self.without_notices.as_deref().unwrap_or(&self.content)
+        self.without_furniture.as_deref().unwrap_or(&self.content)
     }
 
     pub fn content_chars(&self) -> usize {
@@ -76,6 +78,13 @@ impl Substance {
     pub fn is_app_shell(&self) -> bool {
         self.empty_mount.is_some() && self.content_chars() < MIN_CHARS
     }
+}
+
+/// Some frameworks put one form around the whole page.
+fn is_only_a_form(element: Element<'_>) -> bool {
+    element.name() == "form"
+        && element.text().len() <= MAX_FORM_TEXT_BYTES
+        && element.descendants().take(MAX_FORM_ELEMENTS).all(|inner| !matches!(inner.name(), "h1" | "main" | "article"))
 }
 
 fn normalised_chars(text: &str) -> usize {
