@@ -55,7 +55,7 @@ impl Facts {
 
     /// Where the plain text of another version of the page contradicts it. Leaving a fact out is no contradiction.
     pub fn contradictions_in(&self, text: &str) -> Vec<Difference> {
-        let mut found: Vec<Difference> = self.price_contradiction_in(text).into_iter().collect();
+        let mut found = Vec::from_iter(self.price_contradiction_in(text).or_else(|| self.currency_contradiction_in(text)));
         if let Some((here, there)) = self.availability.as_ref().zip(stock::agreed(stock::statements(text)))
             && here.value.contradicts(there.value)
             // The page may have these words too, in a badge that its style sheet hides.
@@ -64,6 +64,17 @@ impl Facts {
             found.push(Difference::new("availability", here.value, Some(there.value)));
         }
         found
+    }
+
+    /// The text has the page's amount, but only in another currency.
+    fn currency_contradiction_in(&self, text: &str) -> Option<Difference> {
+        let (price, shown) = self.main_price.as_ref().zip(self.prices.main.as_ref())?;
+        let (own, amounts) = (shown.sign?, money::amounts(text));
+        let same = || amounts.iter().filter(|amount| amount.value == price.amount);
+        let other = same().next()?;
+        same()
+            .all(|amount| amount.sign.is_some_and(|sign| !sign.may_equal(own)))
+            .then(|| Difference::new("currency", &shown.quotation, Some(&text[other.span.clone()])))
     }
 
     fn price_contradiction_in(&self, text: &str) -> Option<Difference> {

@@ -74,6 +74,10 @@ impl Sign {
         self.codes.split(' ').any(|own| own == code) || self.written == "$" && !matches!(code, "EUR" | "GBP" | "JPY")
     }
 
+    pub(super) fn may_equal(self, other: Self) -> bool {
+        other.codes.split(' ').any(|code| self.may_mean(code)) || self.codes.split(' ').any(|code| other.may_mean(code))
+    }
+
     pub(super) fn code<'a>(self, locale: &Locale<'a>) -> Option<&'a str> {
         let mut tag = locale.language.split(['-', '_']);
         let (language, region) = (tag.next().unwrap_or(""), tag.next_back().unwrap_or(""));

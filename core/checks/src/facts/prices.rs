@@ -349,7 +349,9 @@ fn is_on_a_card<'a>(view: &View<'a>, element: Element<'a>) -> bool {
 impl Candidate<'_> {
     fn is_certain(&self, view: &View<'_>, signals: &Signals<'_>) -> bool {
         let is_near = view.distance(self.element).is_some_and(|distance| (0..1000).contains(&distance));
-        !self.is_in_series && self.prominence(view, signals) >= if is_near { 8 } else { 10 }
+        // Of variants or plans any one may be the declared price, but all of them are the page's own.
+        let is_own = !self.is_in_series || self.is_marked_as_price || self.is_labelled;
+        is_own && self.prominence(view, signals) >= if is_near { 8 } else { 10 }
     }
 
     /// How much its place and markup make it look like the page's price.

@@ -71,6 +71,11 @@ fn is_led_by_status(sentence: &str) -> bool {
     })
 }
 
+/// As in "… The first batch sold out in a week. …".
+fn is_part_of_a_story(line: &str, sentence: &str) -> bool {
+    line.len() > sentence.len() + MAX_STATUS_CHARS && sentence.split(' ').count() > 5 && !is_led_by_status(sentence)
+}
+
 /// The one status that all statements share.
 pub(super) fn agreed<'a>(
     mut statements: impl Iterator<Item = (Availability, &'a str)>,
@@ -101,7 +106,7 @@ pub(super) fn shown(view: &View<'_>, can_be_bought: bool) -> Option<Stated<Avail
                             || matches!(outer.name(), "label" | "li" | "td" | "button")
                     })
                 };
-                let is_doubtful = *availability == Availability::SoldOut && can_be_bought && is_switched();
+                let is_doubtful = *availability == Availability::SoldOut && can_be_bought && (is_switched() || is_part_of_a_story(view.words(line), words));
                 !is_doubtful && !view.is_about_another_item(element) && !may_be_hidden_by_class(element)
             })
         })

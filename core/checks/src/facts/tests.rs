@@ -59,6 +59,8 @@ fn only_a_plain_statement_is_a_stock_status() {
         ("<p>In stock. Free shipping.", Some(InStock)), ("<p>Nicht auf Lager", Some(SoldOut)), ("<p>在庫切れ", Some(SoldOut)),
         ("<p>Sold out, back soon", Some(SoldOut)), ("<p>We write to you if it is sold out.", None),
         ("<span class=badge>Sold out</span>", None), ("<p>In stock<p>Sold out", None),
+        ("<p>The leaves are picked by hand on one steep slope above the river. The first batch sold out in a week.", None),
+        ("<p>The leaves are picked by hand on one steep slope above the river. This tea is sold out.", Some(SoldOut)),
     ];
     for (main, availability) in cases {
         assert_eq!(
@@ -75,7 +77,8 @@ fn another_text_contradicts_only_by_stating_something_else() {
     #[rustfmt::skip]
     let cases = [
         ("Price: 14,50 €. In stock.", ""), ("A green tea. Free shipping over €50.", ""), ("Price: €12.50", "price"),
-        ("Price: €16.00", "price"), ("€14.50\nSold out.", "availability"),
+        ("Price: €16.00", "price"), ("€14.50\nSold out.", "availability"), ("Price: $14.50", "currency"),
+        ("14.50 EUR, or $14.50", ""),
     ];
     for (text, fact) in cases {
         assert_eq!(
