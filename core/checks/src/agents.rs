@@ -57,6 +57,11 @@ impl Agent {
     pub fn all() -> &'static [Self] {
         &AGENTS
     }
+
+    /// False for those that index the web for ordinary search: a group for them says nothing about AI agents.
+    pub(crate) fn is_for_ai(&self) -> bool {
+        !matches!(self.token, "Googlebot" | "bingbot" | "Applebot")
+    }
 }
 
 const fn agent(token: &'static str, operator: &'static str, purpose: Purpose, obeys_robots: Obeys) -> Agent {

@@ -117,6 +117,11 @@ impl Outcome {
         self
     }
 
+    /// For a pass that rests on the site's word alone. A fault in that word was observed all the same.
+    pub(crate) fn only_declared(self) -> Self {
+        if self.status == Status::Pass { Self { basis: Basis::Declared, ..self } } else { self }
+    }
+
     /// Adds what could not be seen. Defects that were seen stand; anything else becomes inconclusive.
     pub(crate) fn despite(mut self, gaps: impl IntoIterator<Item = Gap>) -> Self {
         self.gaps.extend(gaps);

@@ -28,7 +28,7 @@ impl Lacking {
     }
 
     /// A copy may drop a feedback box or a teaser. This one has dropped content.
-    pub fn is_substantial(&self) -> bool {
+    pub(crate) fn is_substantial(&self) -> bool {
         self.share() > 0.25 && self.missing >= 120
     }
 

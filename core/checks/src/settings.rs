@@ -66,6 +66,11 @@ impl Settings {
         self.scope = self.scope.living_at(origin);
     }
 
+    /// In UTC.
+    pub(crate) fn today(&self) -> jiff::civil::Date {
+        jiff::tz::Offset::UTC.to_datetime(self.started).date()
+    }
+
     pub fn started(&self) -> Timestamp {
         self.started
     }

@@ -80,13 +80,6 @@ impl Remembered {
     }
 }
 
-impl Change {
-    /// Whether it only warns because it comes and goes between requests.
-    pub fn is_unstable(&self) -> bool {
-        self.note.as_ref().is_some_and(|note| note.starts_with("unstable"))
-    }
-}
-
 impl Baseline {
     /// The accepted state to begin watching a site with. Unlike a baseline to commit, it names every page that lacks
     /// something optional, because its pages come and go one by one.

@@ -73,7 +73,7 @@ impl Survey {
         let answered =
             evidence.responses().filter(|(request, answer)| request.ask.is_plain() && answer.hindrance().is_none());
         Self {
-            today: jiff::tz::TimeZone::UTC.to_datetime(evidence.settings().started).date(),
+            today: evidence.settings().today(),
             is_rendered: evidence.settings().render != Render::Off,
             max_pages: evidence.settings().max_pages,
             mentioned: links.listed.iter().chain(&links.linked).chain(named_sitemaps).chain(existing).collect(),

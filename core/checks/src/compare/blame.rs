@@ -32,7 +32,9 @@ impl<'a> Blame<'a> {
     pub fn new(
         baseline: &'a Baseline,
         assessment: &'a Assessment,
-        result: &'a CheckResult, before: &'a Remembered, ) -> Self {
+        result: &'a CheckResult,
+        before: &'a Remembered,
+    ) -> Self {
         let known_kinds =
             before.findings.values().flatten().map(|known| (known.code.as_str(), known.subject.as_str())).collect();
         let failed_on_a_page = before.findings.keys().any(|place| baseline.has_page(place));

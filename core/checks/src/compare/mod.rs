@@ -47,6 +47,8 @@ pub struct Change {
     pub note: Option<String>,
 }
 
+const UNSTABLE: &str = "unstable: it comes and goes between requests";
+
 impl Change {
     fn new(check: &'static Check, finding: Finding) -> Self {
         Self { check, finding, note: None }
@@ -59,6 +61,11 @@ impl Change {
     fn owned_identity(&self) -> (&'static str, Place, String, String) {
         let (check, page, code, subject) = self.identity();
         (check, page.clone(), code.to_owned(), subject.to_owned())
+    }
+
+    /// Whether it only warns because it comes and goes between requests.
+    pub fn is_unstable(&self) -> bool {
+        self.note.as_deref() == Some(UNSTABLE)
     }
 
     /// Equal for the same finding in two scans.
@@ -127,7 +134,7 @@ impl Comparison {
             } else if let Some(gap) = second_look.unavailable.iter().find(concerns) {
                 self.note_unavailable(gap);
             } else {
-                self.warnings.push(change.noting("unstable: it comes and goes between requests"));
+                self.warnings.push(change.noting(UNSTABLE));
             }
         }
     }

@@ -263,7 +263,8 @@ fn mending_one_of_too_many_faults_is_no_regression() {
 
 #[test]
 fn a_new_search_page_in_a_folder_only_warns() {
-    let added = shop().with_listed_page("/", "<a href=/search.html>Search</a>").with("/search.html", Response::html(SHELL));
+    let added =
+        shop().with_listed_page("/", "<a href=/search.html>Search</a>").with("/search.html", Response::html(SHELL));
     let comparison = added.compared_with(&shop().baseline(), |settings| settings.files = vec!["search.html".into()]);
     assert_eq!(comparison.verdict(), Verdict::Pass);
     assert!(named(&comparison.warnings).contains(&"raw-content /search.html".to_owned()));

@@ -2,10 +2,8 @@
 
 use url::Url;
 
-use super::PageRecord;
 use super::sample::is_tool_page;
-
-use super::Evidence;
+use super::{Evidence, PageRecord};
 use crate::parse::noindex::Noindex;
 use crate::parse::robots::Robots;
 

@@ -1,8 +1,9 @@
 //! Where two statements of a page's facts part ways.
 
-use super::identity::{Channel, squeezed};
+use super::identity::Channel;
 use super::money::{self, Amount, Price};
 use super::{Facts, HIDDEN_EMAIL, Source, prices, stock};
+use crate::parse::html::traits::squeezed;
 
 /// A fact that another version of a page lacks or states otherwise.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +56,8 @@ impl Facts {
 
     /// Where the plain text of another version of the page contradicts it. Leaving a fact out is no contradiction.
     pub fn contradictions_in(&self, text: &str) -> Vec<Difference> {
-        let mut found = Vec::from_iter(self.price_contradiction_in(text).or_else(|| self.currency_contradiction_in(text)));
+        let mut found =
+            Vec::from_iter(self.price_contradiction_in(text).or_else(|| self.currency_contradiction_in(text)));
         if let Some((here, there)) = self.availability.as_ref().zip(stock::agreed(stock::statements(text)))
             && here.value.contradicts(there.value)
             // The page may have these words too, in a badge that its style sheet hides.

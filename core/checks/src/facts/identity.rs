@@ -8,6 +8,7 @@ use super::words::{Concept, Concepts};
 use super::{Source, Stated};
 use crate::parse::html::dom::Element;
 use crate::parse::html::head::Head;
+use crate::parse::html::traits::squeezed;
 
 const MAX_NAME_CHARS: usize = 60;
 const MAX_ADDRESS_LINE_BYTES: usize = 260;
@@ -55,11 +56,6 @@ pub(super) fn name(view: &View<'_>, head: &Head, base: &Url) -> Option<Stated<St
         stated(Source::Title, last_part.map(|(_, last)| last).or(is_named_as_host.then_some(&head.title))?)
     };
     in_meta().or_else(in_copyright).or_else(in_logo).or_else(in_title)
-}
-
-/// In lower case, and without what is no letter or digit.
-pub(super) fn squeezed(text: &str) -> String {
-    text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 fn copyright_holder(line: &str) -> Option<&str> {

@@ -106,7 +106,9 @@ pub(super) fn shown(view: &View<'_>, can_be_bought: bool) -> Option<Stated<Avail
                             || matches!(outer.name(), "label" | "li" | "td" | "button")
                     })
                 };
-                let is_doubtful = *availability == Availability::SoldOut && can_be_bought && (is_switched() || is_part_of_a_story(view.words(line), words));
+                let is_doubtful = *availability == Availability::SoldOut
+                    && can_be_bought
+                    && (is_switched() || is_part_of_a_story(view.words(line), words));
                 !is_doubtful && !view.is_about_another_item(element) && !may_be_hidden_by_class(element)
             })
         })

@@ -13,9 +13,6 @@ use crate::protocols::api_catalog;
 use crate::protocols::discovery::Stop;
 use crate::{Basis, CheckResult, Evidence, Operator, Purpose, Status};
 
-/// They index the web for ordinary search, so a group for them says nothing about AI agents.
-const SEARCH_ENGINES: [&str; 3] = ["Googlebot", "bingbot", "Applebot"];
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Rubric {
@@ -124,8 +121,7 @@ fn welcomes_agents(evidence: &Evidence) -> Option<bool> {
     let says_yes = |purpose| robots.is_some_and(|robots| robots.signal_for(purpose) == Some(true));
     let is_signalled = says_yes(Purpose::User) || says_yes(Purpose::Training);
     Some(Operator::table(evidence).iter().any(|operator| {
-        let is_ai = !SEARCH_ENGINES.contains(&operator.agent.token);
-        is_ai && operator.allowed == Some(true) && (operator.is_named || is_signalled)
+        operator.agent.is_for_ai() && operator.allowed == Some(true) && (operator.is_named || is_signalled)
     }))
 }
 

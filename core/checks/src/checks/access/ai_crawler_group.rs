@@ -13,8 +13,6 @@ pub const CHECK: Check = Check {
     run: Run::Site(run),
 };
 
-/// They index the web for ordinary search, and have had groups of their own for decades.
-const CLASSIC_CRAWLERS: [&str; 3] = ["Googlebot", "bingbot", "Applebot"];
 const RETIRED: [(&str, &str); 2] = [("anthropic-ai", "ClaudeBot"), ("Claude-Web", "Claude-User")];
 
 fn run(evidence: &Evidence) -> Judged {
@@ -23,7 +21,7 @@ fn run(evidence: &Evidence) -> Judged {
         Err(missing) => return Ok(missing),
     };
     let file = Evidence::robots_place();
-    let tokens = Agent::all().iter().map(|agent| agent.token).filter(|token| !CLASSIC_CRAWLERS.contains(token));
+    let tokens = Agent::all().iter().filter(|agent| agent.is_for_ai()).map(|agent| agent.token);
     let named: Vec<&str> = tokens.filter(|token| robots.names(token)).collect();
     let none =
         named.is_empty().then(|| Finding::failure(&file, "none", "robots.txt has no group for a known AI crawler"));

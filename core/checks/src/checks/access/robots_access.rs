@@ -65,7 +65,8 @@ fn run(evidence: &Evidence) -> Judged {
 
 /// The baseline's pages that are meant to be found. Closing a basket, or an editor that nothing leads to, loses nothing.
 fn still_offered<'a>(evidence: &'a Evidence, baseline: &'a Baseline) -> impl Iterator<Item = &'a Place> {
-    let (hidden, links, has_sitemap) = (evidence.noindex_by_preview(), evidence.links(), evidence.sitemaps().is_whole());
+    let (hidden, links, has_sitemap) =
+        (evidence.noindex_by_preview(), evidence.links(), evidence.sitemaps().is_whole());
     baseline.pages().filter(move |place| {
         let is_wanted = links.lists(place) || evidence.settings().pinned.contains(place);
         let is_orphan = has_sitemap && !links.lists_or_links(place);

@@ -57,8 +57,7 @@ fn run(evidence: &Evidence) -> Judged {
     } else {
         Outcome::pass("every address is the site's own")
     };
-    let unseen =
-        evidence.pages().filter_map(|page| page.gap.clone()).chain(evidence.unseen_lists());
+    let unseen = evidence.pages().filter_map(|page| page.gap.clone()).chain(evidence.unseen_lists());
     Ok(outcome.unless(findings).despite(unseen.chain(evidence.unseen_pages())))
 }
 

@@ -16,7 +16,7 @@ pub const CHECK: Check = Check {
 
 fn run(page: &Page<'_>) -> Judged {
     let facts = &page.html()?.facts;
-    let today = jiff::tz::Offset::UTC.to_datetime(page.evidence.settings().started).date();
+    let today = page.evidence.settings().today();
     // A day's grace covers every time zone.
     let is_past = |date: jiff::civil::Date| date.tomorrow().is_ok_and(|next| next < today);
     let declared = facts

@@ -2,7 +2,7 @@ use crate::check::Run;
 use crate::protocols::a2a;
 use crate::protocols::discovery::{Reviewed, as_dependent};
 use crate::protocols::node::Kind;
-use crate::{Basis, Check, Evidence, Level, Outcome, Status};
+use crate::{Check, Evidence, Level, Outcome};
 
 pub const CHECK: Check = Check {
     id: "ap2",
@@ -30,9 +30,5 @@ fn run(evidence: &Evidence) -> Reviewed {
             review.advise("unknown-role", &role, &format!("is none of {}", ROLES.join(", ")));
         }
     }
-    let mut outcome = review.pass("the Agent Card declares AP2; no payment was tried");
-    if outcome.status == Status::Pass {
-        outcome.basis = Basis::Declared;
-    }
-    Ok(outcome)
+    Ok(review.pass("the Agent Card declares AP2; no payment was tried").only_declared())
 }

@@ -86,7 +86,7 @@ fn dates(evidence: &Evidence) -> Option<Finding> {
     let Some(newest) = sets().filter_map(|(_, sitemap)| sitemap.newest_lastmod).max() else {
         return Some(Finding::advice(place, "no-lastmod", "the sitemap does not say when its pages changed").fix(fix));
     };
-    let today = jiff::tz::TimeZone::UTC.to_datetime(evidence.settings().started()).date();
+    let today = evidence.settings().today();
     ((today - newest).get_days() > STALE_DAYS).then(|| {
         let advice = Finding::advice(place, "stale-lastmod", "the sitemap's newest date is more than a year old");
         advice.observed(newest.to_string()).fix(fix).by_calendar()

@@ -3,7 +3,7 @@ use crate::evidence::Reach;
 use crate::finding::counted;
 use crate::protocols::discovery::{Reviewed, as_dependent};
 use crate::protocols::mcp;
-use crate::{Basis, Check, Evidence, Level, Severity, Status};
+use crate::{Check, Evidence, Level, Severity};
 
 pub const CHECK: Check = Check {
     id: "mcp-discoverable",
@@ -28,10 +28,7 @@ fn run(evidence: &Evidence) -> Reviewed {
             review.note(Severity::Advice, "silent-endpoint", &what);
         }
     }
-    let mut outcome =
-        review.pass(format!("{} lists {} with protocol versions", card.file.place, counted(remotes.len(), "endpoint")));
-    if outcome.status == Status::Pass {
-        outcome.basis = Basis::Declared;
-    }
-    Ok(outcome)
+    Ok(review
+        .pass(format!("{} lists {} with protocol versions", card.file.place, counted(remotes.len(), "endpoint")))
+        .only_declared())
 }

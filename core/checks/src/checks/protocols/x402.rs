@@ -3,7 +3,7 @@ use crate::protocols::discovery::{Document, Reviewed, Stop, as_owner, well_known
 use crate::protocols::node::{Kind, Node};
 use crate::protocols::payments;
 use crate::protocols::review::Review;
-use crate::{Basis, Check, Evidence, Level, Outcome, Severity, Status};
+use crate::{Check, Evidence, Level, Outcome, Severity};
 
 pub const CHECK: Check = Check {
     id: "x402",
@@ -45,7 +45,7 @@ fn run(evidence: &Evidence) -> Reviewed {
     }
     review.allow(&root.get("x402Version"), Kind::Number);
     review.allow(&root.get("resources"), Kind::List);
-    Ok(declared(review.pass("declared in an unofficial format; what it lists was not requested")))
+    Ok(review.pass("declared in an unofficial format; what it lists was not requested").only_declared())
 }
 
 fn in_the_api_description(evidence: &Evidence, absent: Stop) -> Reviewed {
@@ -58,16 +58,9 @@ fn in_the_api_description(evidence: &Evidence, absent: Stop) -> Reviewed {
     };
     match payments::description(evidence) {
         Ok(api) if payments::paid_operations(&api.root).any(names_x402) => {
-            Ok(declared(Outcome::pass("declared in the API description, in an unofficial format")))
+            Ok(Outcome::pass("declared in the API description, in an unofficial format").only_declared())
         }
         Err(Stop::Unseen(gaps)) if !gaps.iter().all(|gap| evidence.is_guarded(&gap.place)) => Err(Stop::Unseen(gaps)),
         _ => Err(absent),
     }
-}
-
-fn declared(mut outcome: Outcome) -> Outcome {
-    if outcome.status == Status::Pass {
-        outcome.basis = Basis::Declared;
-    }
-    outcome
 }

@@ -45,7 +45,9 @@ impl Substance {
         let mut content: String = runs().map(|(_, words)| words).collect();
         let mut furniture = Vec::<Element<'_>>::new();
         for element in dom.elements().filter(|element| element.region() == region && !element.is_hidden()) {
-            if !furniture.last().is_some_and(|piece| piece.encloses(element)) && (is_consent_notice(element) || is_only_a_form(element)) {
+            if !furniture.last().is_some_and(|piece| piece.encloses(element))
+                && (is_consent_notice(element) || is_only_a_form(element))
+            {
                 furniture.push(element);
             }
         }
