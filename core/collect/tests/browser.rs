@@ -192,9 +192,11 @@ async fn nothing_leaves_the_browser_but_get_and_head_to_the_target() {
 
 #[tokio::test]
 async fn a_page_that_cannot_be_shown_whole_is_a_gap() {
+    let elsewhere = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let script = format!("<script src=http://{}/app.js></script>", elsewhere.local_addr().unwrap());
     let scan = Scan::of(&[
         ("/", page("")),
-        ("/shell", "<!doctype html><div id=root></div><script src=https://cdn.example/app.js></script>".to_owned()),
+        ("/shell", format!("<!doctype html><div id=root></div>{script}")),
         ("/leaves", page("<script>location = '/'</script>")),
         ("/hangs", page("<script>for (;;);</script>")),
     ])

@@ -1,6 +1,6 @@
 //! Each mistake gets one message with its cause and the next step, and loses nothing.
 
-use porchlight_tests::{Reply, Server, Workspace, fixture};
+use porchlight_tests::{Reply, ReservedPort, Server, Workspace, fixture};
 
 #[test]
 fn mistakes_exit_with_2_and_say_what_to_do() {
@@ -40,7 +40,7 @@ fn a_failed_run_keeps_the_good_baseline() {
 
 #[test]
 fn a_dead_target_still_gets_its_json() {
-    let url = Server::healthy().url.clone();
-    let run = Workspace::default().scan(&url, &[]).exits(3);
+    let port = ReservedPort::default();
+    let run = Workspace::default().scan(&format!("http://{}", port.address()), &[]).exits(3);
     assert!(run.json()["score"]["value"].is_null() && run.stderr.contains("could not be reached"), "{}", run.stderr);
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use porchlight_tests::{Reply, Request, Run, Server, Workspace};
+use porchlight_tests::{Reply, Request, ReservedPort, Run, Server, Workspace};
 use serde_json::{Value, json};
 
 const SECRET: &str = "open&sesame";
@@ -25,9 +25,10 @@ const FORM: &str = "<form method=post action=/orders><label>Voucher: <input name
     <label><input type=checkbox name=g> Gift</label><button>Place order</button></form>";
 
 /// Its pages have `old` replaced by `new`.
-fn shop(old: &'static str, new: &'static str) -> Server {
+fn shop(old: &'static str, new: &str) -> Server {
+    let new = new.to_owned();
     Server::with(move |request, usual| {
-        let page = |body: &str| Reply::new(200, "text/html", format!("<!doctype html>{body}")).replacing(old, new);
+        let page = |body: &str| Reply::new(200, "text/html", format!("<!doctype html>{body}")).replacing(old, &new);
         let is_own = request.header("origin") == format!("http://{}", request.header("host"));
         match (&*request.method, request.path()) {
             ("GET", "/order") => page(FORM).header("Set-Cookie", "basket=1; HttpOnly; Domain=127.0.0.1"),
@@ -82,10 +83,12 @@ fn a_broken_journey_fails_the_gate_and_orders_once_from_the_target_alone() {
 
 #[test]
 fn a_control_that_an_agent_cannot_use_is_named() {
+    let elsewhere = ReservedPort::default();
+    let foreign_script = format!("<script src=http://{}/app.js></script><form hidden", elsewhere.address());
     for (old, new, outcome, why) in [
         ("<button>Place order</button>", "<div onclick=submit()>Place order</div>", "fail", "no button"),
         ("</form>", "</form><aside style='position:fixed;inset:0'></aside>", "fail", "<aside> covers it"),
-        ("<form", "<script src=http://127.0.0.1:1/app.js></script><form hidden", "inconclusive", "app.js"),
+        ("<form", &foreign_script, "inconclusive", "app.js"),
     ] {
         let site = shop(old, new);
         let check = with_voucher(&workspace(ORDER), &["scan", &site.url]).check("journey");
@@ -121,11 +124,12 @@ fn tools(request: &Request) -> Reply {
 
 #[test]
 fn http_and_mcp_steps_need_no_browser() {
-    let site = Server::with(|request, usual| match request.path() {
+    let elsewhere = ReservedPort::default();
+    let site = Server::with(move |request, usual| match request.path() {
         "/tools" => tools(request),
         "/in" if request.body == r#"{"key":"open&sesame"}"# => Reply::redirect("/me").header("Set-Cookie", "id=7"),
         "/me" if request.header("cookie") == "id=7" => Reply::new(200, "text/plain", "Hello"),
-        "/away" => Reply::status(307).header("Location", "http://127.0.0.1:1/"),
+        "/away" => Reply::status(307).header("Location", &format!("http://{}/", elsewhere.address())),
         _ => usual,
     });
     let config = r#"
