@@ -9,11 +9,13 @@ use std::time::Duration;
 
 use bytes::BytesMut;
 use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, USER_AGENT};
-use http::{HeaderMap, Method};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use jiff::Timestamp;
 use porchlight_checks::{
-    Ask, Budget, Capture, Cause, Headers, Limit, Redirect, Request, Scope, Settings, TargetKind, Wire,
+    Ask, Budget, Capture, Cause, Headers, Limit, Place, Redirect, Request, Scope, Settings, TargetKind, Wire,
 };
+use reqwest::RequestBuilder;
+use tokio::sync::SemaphorePermit;
 use tokio::time::{Instant, sleep, timeout_at};
 use url::Url;
 
@@ -66,8 +68,7 @@ impl Fetcher {
     }
 
     async fn follow(&self, request: &Request, scope: &Scope, nonce: &str, head_only: bool) -> Result<Wire, Cause> {
-        let outside = || Cause::OffLimits("it is not in this folder".to_owned());
-        let mut url = scope.fetch_url(&request.place).ok_or_else(outside)?;
+        let mut url = address_of(&request.place, scope)?;
         let (mut redirects, mut visited) = (Vec::new(), vec![url.clone()]);
         loop {
             let mut sent_to = url.clone();
@@ -151,22 +152,34 @@ impl Fetcher {
         answer
     }
 
-    async fn attempt(&self, url: &Url, ask: &Ask, head_only: bool) -> Result<Wire, Cause> {
-        let mut request = self
+    /// With the scan's headers, and for the target with the user's.
+    fn request(&self, method: Method, url: &Url, ask: &Ask) -> Result<RequestBuilder, Cause> {
+        let request = self
             .clients
             .for_url(url)?
-            .request(if head_only { Method::HEAD } else { Method::GET }, url.clone())
+            .request(method, url.clone())
             .header(USER_AGENT, ask.user_agent())
             .header(ACCEPT, ask.accept())
             .header(ACCEPT_LANGUAGE, "en, *;q=0.5")
-            .header(ACCEPT_ENCODING, "gzip, br");
-        if self.clients.is_target(url) {
-            request = request.headers(self.headers.clone());
-        }
-        let _turn = self.pace.turn().await;
-        self.meter.take_request().map_err(Cause::OverBudget)?;
+            // An MCP answer is read as it arrives.
+            .header(ACCEPT_ENCODING, if *ask == Ask::Mcp { "identity" } else { "gzip, br" });
+        let mut given = if self.clients.is_target(url) { self.headers.clone() } else { HeaderMap::new() };
+        // The user's would replace it, and the answer would be taken for that to a question which was never put.
+        header_under_test(ask).and_then(|name| given.remove(name));
+        Ok(request.headers(given))
+    }
+
+    /// Waits until a request may be sent, and counts it. Hold the result until its response has been read.
+    async fn turn(&self) -> Result<Option<SemaphorePermit<'_>>, Cause> {
+        let turn = self.pace.turn().await;
+        self.meter.take_request().map(|()| turn).map_err(Cause::OverBudget)
+    }
+
+    async fn attempt(&self, url: &Url, ask: &Ask, head_only: bool) -> Result<Wire, Cause> {
+        let request = self.request(if head_only { Method::HEAD } else { Method::GET }, url, ask)?;
+        let _turn = self.turn().await?;
         let response = self.within(HEADERS_TIMEOUT, request.send()).await?.map_err(|error| cause_of(&error))?;
-        let headers = Headers::new(response.headers().iter().map(|(name, value)| (name.as_str(), value.as_bytes())));
+        let headers = as_text(response.headers());
         let status = response.status().as_u16();
         let is_glance = !response.status().is_success()
             || matches!(ask, Ask::Link | Ask::Glance)
@@ -194,6 +207,23 @@ impl Fetcher {
         let late = if own_end < self.meter.deadline { Cause::TimedOut } else { Cause::OverBudget(Limit::Time) };
         timeout_at(own_end.min(self.meter.deadline), work).await.map_err(|_| late)
     }
+}
+
+fn header_under_test(ask: &Ask) -> Option<HeaderName> {
+    match ask {
+        Ask::Agent(_) => Some(USER_AGENT),
+        Ask::Markdown | Ask::HtmlAfterMarkdown | Ask::RefusingMarkdown | Ask::Mcp => Some(ACCEPT),
+        _ => None,
+    }
+}
+
+fn as_text<'a>(headers: impl IntoIterator<Item = (&'a HeaderName, &'a HeaderValue)>) -> Headers {
+    Headers::new(headers.into_iter().map(|(name, value)| (name.as_str(), value.as_bytes())))
+}
+
+/// Where the request for a place is sent.
+pub(crate) fn address_of(place: &Place, scope: &Scope) -> Result<Url, Cause> {
+    scope.fetch_url(place).ok_or_else(|| Cause::OffLimits("it is not in this folder".to_owned()))
 }
 
 fn is_download(headers: &Headers) -> bool {

@@ -125,3 +125,13 @@ fn headers_that_browsers_take_are_taken() {
     });
     assert_eq!(Workspace::default().scan(&site.url, &[]).exits(0).check("page-status")["outcome"], "pass");
 }
+
+#[test]
+fn a_users_header_does_not_replace_the_one_under_test() {
+    let site = Server::healthy();
+    Workspace::default().scan(&site.url, &["-H", "User-Agent: ours", "-H", "Accept: text/html"]).exits(0);
+    let requests = site.requests();
+    let was_sent = |name, part| requests.iter().any(|request| request.header(name).contains(part));
+    assert!(was_sent("user-agent", "ours") && was_sent("user-agent", "ChatGPT-User"));
+    assert!(was_sent("accept", "text/markdown"));
+}

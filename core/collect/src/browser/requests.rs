@@ -12,7 +12,7 @@ use porchlight_checks::{Ask, Capture, Cause, Scope};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::{Fetcher, address_of};
 
 /// Scripts and style sheets that are kept for the next page.
 const MAX_CACHED_BYTES: usize = 32 << 20;
@@ -99,8 +99,7 @@ impl Supplier {
     }
 
     async fn fetch(&self, url: &Url, ask: &Ask, head_only: bool, scope: &Scope) -> Result<Response, Cause> {
-        let outside = || Cause::OffLimits("it is not in this folder".to_owned());
-        let sent_to = scope.fetch_url(&scope.locate(url)).ok_or_else(outside)?;
+        let sent_to = address_of(&scope.locate(url), scope)?;
         let wire = self.fetcher.exchange(&sent_to, ask, head_only).await?;
         let status = wire.status;
         // A 404 is what every visitor gets. These may be meant for the scan alone.

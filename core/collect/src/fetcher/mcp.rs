@@ -7,12 +7,13 @@ use porchlight_checks::handshake::{Handshake, Tool};
 use porchlight_checks::{Answer, Cause, Place, Reply, Scope};
 use serde_json::{Value, json};
 
-use super::Fetcher;
 use super::rpc::{Endpoint, Response, SESSION};
+use super::{Fetcher, address_of};
 
 const STATELESS_VERSION: &str = "2026-07-28";
 const SESSION_VERSION: &str = "2025-11-25";
 const VERSION_HEADER: &str = "mcp-protocol-version";
+const METHOD_HEADER: &str = "mcp-method";
 const METHOD_NOT_FOUND: i64 = -32601;
 /// Only a server of the stateless era has these: headers that differ from the body, and a capability that we lack.
 const STATELESS_ERRORS: [i64; 2] = [-32020, -32021];
@@ -23,21 +24,13 @@ const MAX_NAME_CHARS: usize = 200;
 impl Fetcher {
     /// An answer that is not MCP comes back as it is, for the checks to tell a challenge from a dead address.
     pub async fn handshake(&self, place: &Place, scope: &Scope) -> Answer {
-        let url = scope.fetch_url(place).ok_or_else(|| Cause::OffLimits("it is not in this folder".to_owned()))?;
-        let mut endpoint = Endpoint { fetcher: self, scope, url, headers: HeaderMap::new() };
-        endpoint.headers.insert(VERSION_HEADER, HeaderValue::from_static(STATELESS_VERSION));
-        endpoint.headers.insert("mcp-method", HeaderValue::from_static("tools/list"));
-        let params = json!({ "_meta": {
-            "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
-            "io.modelcontextprotocol/clientCapabilities": {},
-            "io.modelcontextprotocol/clientInfo": client(),
-        } });
-        let first = endpoint.call("tools/list", &params).await?;
+        let mut endpoint = Endpoint { fetcher: self, scope, url: address_of(place, scope)?, headers: HeaderMap::new() };
+        let first = endpoint.list_without_a_session().await?;
         match (first.capture.status(), first.error()) {
             (200, _) if first.tools().is_some() => {
                 // An older server without sessions answers too, but not with this member.
                 let version = first.message["result"].get("resultType").map(|_| STATELESS_VERSION.to_owned());
-                endpoint.read_list(first, params, version).await
+                endpoint.read_list(first, stateless_params(), version).await
             }
             (404, Some(METHOD_NOT_FOUND)) => Ok(Reply::Mcp(Handshake::NoTools)),
             (_, Some(code)) if STATELESS_ERRORS.contains(&code) => {
@@ -55,6 +48,15 @@ fn client() -> Value {
     json!({ "name": "porchlight", "version": env!("CARGO_PKG_VERSION") })
 }
 
+/// What each request carries in the stateless era.
+fn stateless_params() -> Value {
+    json!({ "_meta": {
+        "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
+        "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientInfo": client(),
+    } })
+}
+
 impl Response {
     fn error(&self) -> Option<i64> {
         self.message["error"]["code"].as_i64()
@@ -70,6 +72,20 @@ impl Endpoint<'_> {
     async fn call(&mut self, method: &str, params: &Value) -> Result<Response, Cause> {
         let id = self.fetcher.meter.usage().requests + 1;
         self.send(Method::POST, &json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })).await
+    }
+
+    async fn list_without_a_session(&mut self) -> Result<Response, Cause> {
+        self.headers.insert(VERSION_HEADER, HeaderValue::from_static(STATELESS_VERSION));
+        self.headers.insert(METHOD_HEADER, HeaderValue::from_static("tools/list"));
+        self.call("tools/list", &stateless_params()).await
+    }
+
+    /// Later messages carry the id of the session, if the server opens one.
+    async fn initialize(&mut self) -> Result<Response, Cause> {
+        let params = json!({ "protocolVersion": SESSION_VERSION, "capabilities": {}, "clientInfo": client() });
+        let opened = self.call("initialize", &params).await?;
+        self.headers.extend(opened.session.clone().map(|id| (http::HeaderName::from_static(SESSION), id)));
+        Ok(opened)
     }
 
     async fn in_a_session(&mut self) -> Answer {
@@ -91,9 +107,7 @@ impl Endpoint<'_> {
     }
 
     async fn initialize_and_list(&mut self) -> Answer {
-        let params = json!({ "protocolVersion": SESSION_VERSION, "capabilities": {}, "clientInfo": client() });
-        let opened = self.call("initialize", &params).await?;
-        self.headers.extend(opened.session.clone().map(|id| (http::HeaderName::from_static(SESSION), id)));
+        let opened = self.initialize().await?;
         let result = &opened.message["result"];
         let is_date = |version: &&str| version.len() == 10 && version.parse::<jiff::civil::Date>().is_ok();
         let Some(version) = result["protocolVersion"].as_str().filter(is_date) else {

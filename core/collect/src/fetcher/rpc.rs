@@ -1,16 +1,16 @@
 //! One JSON-RPC message to an MCP endpoint and its answer, under the fetcher's budget and rules.
 
 use bytes::BytesMut;
-use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, CONTENT_TYPE, USER_AGENT};
+use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method};
 use jiff::Timestamp;
-use porchlight_checks::{Ask, Capture, Cause, Headers, Limit, Scope, Wire};
+use porchlight_checks::{Ask, Capture, Cause, Limit, Scope, Wire};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::events::{Event, Events};
-use super::{Fetcher, HEADERS_TIMEOUT};
+use super::{Fetcher, HEADERS_TIMEOUT, as_text};
 use crate::clients::cause_of;
 use crate::pace;
 
@@ -75,35 +75,22 @@ impl Endpoint<'_> {
     }
 
     pub async fn attempt(&self, method: &Method, message: &Value) -> Result<Response, Cause> {
-        let (fetcher, url) = (self.fetcher, &self.url);
-        let mut request = fetcher
-            .clients
-            .for_url(url)?
-            .request(method.clone(), url.clone())
-            .header(USER_AGENT, Ask::Mcp.user_agent())
-            .header(ACCEPT, Ask::Mcp.accept())
-            .header(ACCEPT_LANGUAGE, "en, *;q=0.5")
-            .header(ACCEPT_ENCODING, "identity");
-        if fetcher.clients.is_target(url) {
-            request = request.headers(fetcher.headers.clone());
-        }
+        let mut request = self.fetcher.request(method.clone(), &self.url, &Ask::Mcp)?;
         if !message.is_null() {
             request = request.header(CONTENT_TYPE, "application/json").body(message.to_string());
         }
-        let _turn = fetcher.pace.turn().await;
-        fetcher.meter.take_request().map_err(Cause::OverBudget)?;
+        let _turn = self.fetcher.turn().await?;
         let exchange = async {
             let response = request.headers(self.headers.clone()).send().await.map_err(|error| cause_of(&error))?;
             self.read(response, &message["id"]).await
         };
-        fetcher.within(HEADERS_TIMEOUT, exchange).await?
+        self.fetcher.within(HEADERS_TIMEOUT, exchange).await?
     }
 
     /// A stream is left as soon as it has answered: a server need never close it.
     async fn read(&self, mut response: reqwest::Response, id: &Value) -> Result<Response, Cause> {
         let (status, session) = (response.status().as_u16(), response.headers().get(SESSION).cloned());
-        let kept = response.headers().iter().filter(|(name, _)| *name != SESSION);
-        let headers = Headers::new(kept.map(|(name, value)| (name.as_str(), value.as_bytes())));
+        let headers = as_text(response.headers().iter().filter(|(name, _)| *name != SESSION));
         let is_stream = status == 200
             && headers.get("content-type").is_some_and(|own| own.to_ascii_lowercase().starts_with("text/event-stream"));
         let (mut body, mut events, mut awaited) = (BytesMut::new(), Events::default(), None::<Event>);

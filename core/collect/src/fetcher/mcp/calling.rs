@@ -6,13 +6,12 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::super::rpc::{Endpoint, SESSION};
-use super::{Fetcher, SESSION_VERSION, STATELESS_VERSION, VERSION_HEADER, client};
+use super::{Fetcher, METHOD_HEADER, VERSION_HEADER, stateless_params};
 
 /// One endpoint for the length of a journey, so that a later call finds what an earlier one left.
 pub(crate) struct Tools<'a> {
     endpoint: Endpoint<'a>,
-    /// What each request carries in the stateless era.
-    meta: Option<Value>,
+    is_stateless: bool,
 }
 
 impl<'a> Tools<'a> {
@@ -24,34 +23,25 @@ impl<'a> Tools<'a> {
         headers: HeaderMap,
     ) -> Result<Result<Self, u16>, Cause> {
         let mut endpoint = Endpoint { fetcher, scope, url, headers: headers.clone() };
-        endpoint.headers.insert(VERSION_HEADER, HeaderValue::from_static(STATELESS_VERSION));
-        endpoint.headers.insert("mcp-method", HeaderValue::from_static("tools/list"));
-        let meta = json!({
-            "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
-            "io.modelcontextprotocol/clientCapabilities": {},
-            "io.modelcontextprotocol/clientInfo": client(),
-        });
-        if endpoint.call("tools/list", &json!({ "_meta": meta })).await?.tools().is_some() {
-            return Ok(Ok(Self { endpoint, meta: Some(meta) }));
+        if endpoint.list_without_a_session().await?.tools().is_some() {
+            return Ok(Ok(Self { endpoint, is_stateless: true }));
         }
         endpoint.headers = headers;
-        let params = json!({ "protocolVersion": SESSION_VERSION, "capabilities": {}, "clientInfo": client() });
-        let opened = endpoint.call("initialize", &params).await?;
+        let opened = endpoint.initialize().await?;
         let version = opened.message["result"]["protocolVersion"].as_str().and_then(|version| version.parse().ok());
         let Some(version) = version else { return Ok(Err(opened.capture.status())) };
         endpoint.headers.insert(VERSION_HEADER, version);
-        endpoint.headers.extend(opened.session.map(|id| (http::HeaderName::from_static(SESSION), id)));
         endpoint.send(Method::POST, &json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await?;
-        Ok(Ok(Self { endpoint, meta: None }))
+        Ok(Ok(Self { endpoint, is_stateless: false }))
     }
 
     /// The status and the JSON-RPC response. It is sent once, whatever comes of it.
     pub async fn call(&mut self, tool: &str, arguments: Value, headers: HeaderMap) -> Result<(u16, Value), Cause> {
         let mut params = json!({ "name": tool, "arguments": arguments });
         self.endpoint.headers.extend(headers);
-        if let Some(meta) = &self.meta {
-            params["_meta"] = meta.clone();
-            self.endpoint.headers.insert("mcp-method", HeaderValue::from_static("tools/call"));
+        if self.is_stateless {
+            params["_meta"] = stateless_params()["_meta"].take();
+            self.endpoint.headers.insert(METHOD_HEADER, HeaderValue::from_static("tools/call"));
             tool.parse().into_iter().for_each(|name| drop(self.endpoint.headers.insert("mcp-name", name)));
         }
         let id = self.endpoint.fetcher.meter.usage().requests + 1;
