@@ -7,7 +7,7 @@ use std::time::Duration;
 use hickory_resolver::config::{NameServerConfig, ResolverOpts};
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::net::xfer::{DnsHandle, FirstAnswer};
-use hickory_resolver::net::{DnsError, NetError};
+use hickory_resolver::net::{DnsError, NetError, NoRecords};
 use hickory_resolver::proto::op::{DnsRequest, DnsRequestOptions, Message, Query, ResponseCode};
 use hickory_resolver::proto::rr::rdata::svcb::{SVCB, SvcParamValue};
 use hickory_resolver::proto::rr::{Name, RData, RecordType};
@@ -24,6 +24,12 @@ pub(crate) struct Dns {
     pool: OnceLock<Result<NameServerPool<TokioRuntimeProvider>, String>>,
 }
 
+enum Response {
+    Records(Box<Message>),
+    NoRecords,
+    ServerFailure,
+}
+
 impl Dns {
     pub fn new(server: Option<SocketAddr>, is_local_scan: bool) -> Self {
         Self { server, is_local_scan, pool: OnceLock::new() }
@@ -33,37 +39,46 @@ impl Dns {
         if self.server.is_none() && (self.is_local_scan || is_reserved_name(&question.name)) {
             return Err(Cause::OffLimits("this scan asks no DNS server unless --resolver names one".to_owned()));
         }
-        let failed = |error: &dyn ToString| Cause::Unreachable(format!("DNS: {}", error.to_string()));
-        let pool = self.pool.get_or_init(|| self.connect()).as_ref().map_err(|error| failed(error))?;
-        let name = Name::from_ascii(format!("{}.", question.name)).map_err(|error| failed(&error))?;
-        let record_type: RecordType = question.record_type.parse().map_err(|error| failed(&error))?;
-        let mut options = DnsRequestOptions::default();
-        options.use_edns = true;
-        let mut request = DnsRequest::from_query(Query::query(name, record_type), options);
+        let name = Name::from_ascii(format!("{}.", question.name)).map_err(failure)?;
+        let record_type: RecordType = question.record_type.parse().map_err(failure)?;
+        let mut request = DnsRequest::from_query(Query::query(name, record_type), DnsRequestOptions::default());
         // RFC 6840 §5.7: this asks to be told whether the answer validated, without asking for the signatures.
         (request.metadata.authentic_data, request.metadata.checking_disabled) = (true, question.unchecked);
         let mut answer = DnsAnswer::default();
-        match tokio::time::timeout(2 * TIMEOUT, pool.send(request).first_answer())
-            .await
-            .unwrap_or(Err(NetError::Timeout))
-        {
-            Ok(response) => read(&response, record_type, &mut answer),
-            Err(NetError::Dns(DnsError::NoRecordsFound(_))) => {}
-            Err(NetError::Dns(DnsError::ResponseCode(ResponseCode::ServFail))) => answer.is_server_failure = true,
-            Err(NetError::Timeout) => return Err(Cause::TimedOut),
-            Err(error) => return Err(failed(&error)),
+        match self.send(request).await? {
+            Response::Records(response) => read(&response, record_type, &mut answer),
+            Response::NoRecords => {}
+            Response::ServerFailure => answer.is_server_failure = true,
         }
         Ok(answer)
     }
 
     /// `None` if no server gave an answer, which differs from an answer that there are no records.
     pub async fn records(&self, name: Name, record_type: RecordType) -> Option<Vec<RData>> {
-        let pool = self.pool.get_or_init(|| self.connect()).as_ref().ok()?;
         let request = DnsRequest::from_query(Query::query(name, record_type), DnsRequestOptions::default());
-        match pool.send(request).first_answer().await {
-            Ok(response) => Some(response.answers.iter().map(|record| record.data.clone()).collect()),
-            Err(NetError::Dns(DnsError::NoRecordsFound(_))) => Some(Vec::new()),
-            Err(_) => None,
+        match self.send(request).await.ok()? {
+            Response::Records(response) => Some(response.answers.iter().map(|record| record.data.clone()).collect()),
+            Response::NoRecords => Some(Vec::new()),
+            Response::ServerFailure => None,
+        }
+    }
+
+    async fn send(&self, request: DnsRequest) -> Result<Response, Cause> {
+        let pool = self.pool.get_or_init(|| self.connect()).as_ref().map_err(failure)?;
+        // The pool looks at its own deadline only between one server and the next.
+        let answered = tokio::time::timeout(2 * TIMEOUT, pool.send(request).first_answer()).await;
+        match answered.unwrap_or(Err(NetError::Timeout)) {
+            Ok(response) => match response.metadata.response_code {
+                ResponseCode::Unknown(code) => Err(failure(format_args!("the server answers with the code {code}"))),
+                _ => Ok(Response::Records(Box::new(response.into_message()))),
+            },
+            Err(NetError::Dns(DnsError::NoRecordsFound(empty))) if is_referral(&empty) => {
+                Err(failure("the server does not resolve names, and only refers to other servers"))
+            }
+            Err(NetError::Dns(DnsError::NoRecordsFound(_))) => Ok(Response::NoRecords),
+            Err(NetError::Dns(DnsError::ResponseCode(ResponseCode::ServFail))) => Ok(Response::ServerFailure),
+            Err(NetError::Timeout) => Err(Cause::TimedOut),
+            Err(error) => Err(failure(error)),
         }
     }
 
@@ -83,6 +98,15 @@ impl Dns {
         let context = PoolContext::new(options, TlsConfig::new().map_err(|error| error.to_string())?);
         Ok(NameServerPool::from_config(servers, Arc::new(context), TokioRuntimeProvider::default()))
     }
+}
+
+fn failure(why: impl std::fmt::Display) -> Cause {
+    Cause::Unreachable(format!("DNS: {why}"))
+}
+
+/// hickory reports it like an answer that there are no records. RFC 2308 §2.2 tells the two apart.
+fn is_referral(empty: &NoRecords) -> bool {
+    empty.response_code == ResponseCode::NoError && empty.ns.is_some() && empty.soa.is_none()
 }
 
 fn read(response: &Message, record_type: RecordType, answer: &mut DnsAnswer) {

@@ -104,7 +104,7 @@ async fn read(mut response: Response, max_bytes: usize) -> Option<Found> {
 mod tests {
     use hickory_resolver::proto::op::{Message, ResponseCode};
     use hickory_resolver::proto::rr::Record;
-    use hickory_resolver::proto::rr::rdata::{A, PTR};
+    use hickory_resolver::proto::rr::rdata::{A, NS, PTR};
     use tokio::net::UdpSocket;
 
     use super::*;
@@ -142,9 +142,16 @@ mod tests {
                 "3" => pointer("b.notcrawl.example.org."),
                 "a" => Some(RData::A(A::new(192, 0, 2, 1))),
                 "b" => Some(RData::A(A::new(192, 0, 2, 3))),
+                "6" => {
+                    reply.add_authority(Record::from_rdata(Name::root(), 60, RData::NS(NS(name.clone()))));
+                    None
+                }
                 other => {
-                    reply.metadata.response_code =
-                        if other == "4" { ResponseCode::NXDomain } else { ResponseCode::ServFail };
+                    reply.metadata.response_code = match other {
+                        "4" => ResponseCode::NXDomain,
+                        "7" => ResponseCode::Unknown(12),
+                        _ => ResponseCode::ServFail,
+                    };
                     None
                 }
             };
@@ -158,7 +165,9 @@ mod tests {
         let socket = UdpSocket::bind("127.0.0.1:0").await.unwrap();
         let lookups = Lookups::new(socket.local_addr().ok());
         tokio::spawn(serve_dns(socket));
-        for (host, expected) in [(1, Some(true)), (2, Some(false)), (3, Some(false)), (4, Some(false)), (5, None)] {
+        let answered = [(1, Some(true)), (2, Some(false)), (3, Some(false)), (4, Some(false))];
+        // A failing server, a referral and an unknown code.
+        for (host, expected) in answered.into_iter().chain([(5, None), (6, None), (7, None)]) {
             let found = lookups.is_named_under([192, 0, 2, host].into(), &["crawl.example.org".to_owned()]).await;
             assert_eq!(found, expected, "{host}");
         }
