@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use porchlight_checks::{Cause, Scope, TargetKind, is_loopback, is_public_address, is_reserved_name};
@@ -15,7 +15,6 @@ use reqwest::Client;
 use reqwest::dns::{Name, Resolve, Resolving};
 use rustls::ClientConfig;
 use rustls_platform_verifier::ConfigVerifierExt;
-use tokio::sync::Mutex;
 use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -121,11 +120,12 @@ struct Resolver {
 
 impl Resolver {
     async fn addresses(&self, name: &str) -> Result<Vec<IpAddr>, Box<dyn Error + Send + Sync>> {
-        let mut pinned = self.pinned.lock().await;
-        if let Some(known) = pinned.get(name) {
+        // Not held during a lookup, where one slow name would use up the time that the others have to connect.
+        let pinned = || self.pinned.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = pinned().get(name) {
             return Ok(known.clone());
         }
-        let found: Vec<IpAddr> = if name == "localhost" || name.ends_with(".localhost") {
+        let found: Vec<IpAddr> = if name.trim_end_matches('.').rsplit('.').next() == Some("localhost") {
             vec![std::net::Ipv4Addr::LOCALHOST.into(), std::net::Ipv6Addr::LOCALHOST.into()]
         } else if is_reserved_name(name) {
             return Err(io::Error::other(format!("{name} is a reserved name, which no DNS server knows")).into());
@@ -135,8 +135,7 @@ impl Resolver {
         if self.public_only && !found.iter().copied().all(is_public_address) {
             return Err(NotPublic.into());
         }
-        pinned.insert(name.to_owned(), found.clone());
-        Ok(found)
+        Ok(pinned().entry(name.to_owned()).or_insert(found).clone())
     }
 }
 
@@ -204,7 +203,7 @@ mod tests {
     async fn a_name_that_resolves_to_a_private_address_is_refused() {
         let resolver = |public_only| Resolver { public_only, pinned: Arc::default() };
         assert!(resolver(true).addresses("localhost").await.unwrap_err().is::<NotPublic>());
-        assert!(resolver(false).addresses("localhost").await.is_ok());
+        assert!(resolver(false).addresses("app.localhost.").await.is_ok());
         assert!(resolver(false).addresses("shop.example").await.unwrap_err().to_string().contains("reserved"));
     }
 }
