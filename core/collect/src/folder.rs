@@ -129,7 +129,7 @@ fn find(root: &Path, path: &str) -> Option<(PathBuf, Option<String>)> {
     let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or("");
     let (index, with_html) = (exact.join("index.html"), exact.with_added_extension("html"));
     let candidates = match path {
-        _ if last.is_empty() => vec![(index, None)],
+        _ if exact == root => vec![(index, None)],
         _ if path.ends_with('/') => vec![(index, None), (with_html, Some(format!("../{last}.html")))],
         _ => vec![(exact, None), (with_html, None), (index, Some(format!("./{last}/")))],
     };
@@ -197,6 +197,7 @@ mod tests {
         };
         let cases = [
             ("/", "index.html"),
+            ("/%2f", "index.html"),
             ("/a", "a.html"),
             ("/b", "b/index.html"),
             ("/c%20d", "c d.html"),
