@@ -21,7 +21,7 @@ const MAX_CACHED_FILES: usize = 2_000;
 /// The body reaches the browser decoded, and cookies are not kept, so most headers would mislead it.
 const FORWARDED_HEADERS: [&str; 3] = ["content-type", "content-security-policy", "x-content-type-options"];
 
-/// Measurement and fonts. A page reads the same without them, and a scan must not count as a visit.
+/// Measurement and fonts. Another site's page reads the same without them, and a scan must not count as a visit.
 const NEEDLESS_HOSTS: &str = "google-analytics.com analytics.google.com googletagmanager.com googleadservices.com \
     googlesyndication.com doubleclick.net connect.facebook.net bat.bing.com clarity.ms hotjar.com plausible.io \
     usefathom.com simpleanalyticscdn.com cloudflareinsights.com vercel-insights.com vercel-scripts.com segment.com \
@@ -54,11 +54,11 @@ pub(super) struct Supplier {
 }
 
 /// Whether a request can change what the page says. Images, media, fonts and frames are never read.
-pub(super) fn is_needed(kind: &ResourceType, url: &Url) -> bool {
+pub(super) fn is_needed(kind: &ResourceType, url: &Url, scope: &Scope) -> bool {
     let host = url.host_str().unwrap_or("");
     let is_under = |domain: &str| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     matches!(kind, ResourceType::Script | ResourceType::Stylesheet | ResourceType::Xhr | ResourceType::Fetch)
-        && !NEEDLESS_HOSTS.split_whitespace().any(is_under)
+        && (!NEEDLESS_HOSTS.split_whitespace().any(is_under) || scope.is_same_domain(url))
         && !NEEDLESS_PATHS.iter().any(|path| url.path().starts_with(path))
 }
 
@@ -131,7 +131,9 @@ mod tests {
 
     #[test]
     fn only_what_can_change_the_page_is_needed() {
-        let needs = |kind, url: &str| is_needed(&kind, &url.parse().unwrap());
+        let scope = Scope::new(&"https://docs.sentry.io".parse().unwrap(), porchlight_checks::TargetKind::Remote, None);
+        let needs = |kind, url: &str| is_needed(&kind, &url.parse().unwrap(), &scope);
+        assert!(needs(ResourceType::Script, "https://static.sentry.io/app.js"));
         assert!(needs(ResourceType::Script, "https://notsegment.com/app.js"));
         assert!(!needs(ResourceType::Script, "https://cdn.segment.com/app.js"));
         assert!(!needs(ResourceType::Fetch, "https://shop.example/cdn-cgi/rum?x"));

@@ -231,7 +231,8 @@ impl Tab {
     /// Fails only when the page itself cannot be had.
     async fn answer(self: Arc<Self>, paused: RequestPausedEventParams, is_page: bool) -> Result<(), Cause> {
         let (id, kind) = (&paused.request_id, &paused.resource_Type);
-        let url = Url::parse(&paused.request.url).ok().filter(|url| is_page || requests::is_needed(kind, url));
+        let url =
+            Url::parse(&paused.request.url).ok().filter(|url| is_page || requests::is_needed(kind, url, &self.scope));
         let Some(url) = url else {
             self.refuse(id).await;
             return Ok(());

@@ -73,7 +73,9 @@ impl Traffic {
 
     async fn answer(self: Arc<Self>, paused: RequestPausedEventParams, turns: Arc<Semaphore>) {
         let is_page = paused.resource_Type == ResourceType::Document && paused.frame_id == self.frame;
-        let url = Url::parse(&paused.request.url).ok().filter(|url| is_page || is_needed(&paused.resource_Type, url));
+        let url = Url::parse(&paused.request.url)
+            .ok()
+            .filter(|url| is_page || is_needed(&paused.resource_Type, url, &self.session.scope));
         let counted = usize::from(url.is_some());
         self.seen.send_modify(|seen| (seen.started, seen.pending) = (seen.started + counted, seen.pending + counted));
         let _turn = turns.acquire().await;
