@@ -2,7 +2,7 @@
 //!
 //! Calls take and give plain JSON: the crate's generated result types reject what newer versions of Chromium send.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use headless_chrome::browser::transport::{MethodDestination, SessionId, Transport};
@@ -62,12 +62,14 @@ methods! {
 pub(super) struct DevTools {
     transport: Arc<Transport>,
     session: Option<SessionId>,
+    /// The crate never forgets a tab, and panics if a late event of one finds no receiver.
+    closed_tabs: Arc<Mutex<Vec<std::sync::mpsc::Receiver<Event>>>>,
 }
 
 impl DevTools {
-    pub async fn connect(address: Url) -> Result<Self, Cause> {
+    pub async fn connect(address: Url) -> Result<Self, String> {
         let connect = move || Transport::new(address, None, IDLE_TIMEOUT, None).map_err(|error| error.to_string());
-        Ok(Self { transport: Arc::new(on_a_thread(connect).await?), session: None })
+        Ok(Self { transport: Arc::new(on_a_thread(connect).await?), session: None, closed_tabs: Arc::default() })
     }
 
     /// The call is sent at once, so that several can be under way before the first is awaited.
@@ -77,7 +79,9 @@ impl DevTools {
     {
         let transport = self.transport.clone();
         let to = self.session.clone().map_or(MethodDestination::Browser, MethodDestination::Target);
-        on_a_thread(move || transport.call_method(method, to).map_err(|error| format!("{}: {error}", M::NAME)))
+        let answer =
+            on_a_thread(move || transport.call_method(method, to).map_err(|error| format!("{}: {error}", M::NAME)));
+        async { answer.await.map_err(failure) }
     }
 
     /// A tab, and those of its events that `is_wanted`. They end when the browser does.
@@ -87,17 +91,18 @@ impl DevTools {
             (self.transport.listen_to_target_events(session.clone()), mpsc::channel(MAX_QUEUED_EVENTS));
         // The crate panics if an event finds no receiver, so this one outlasts its reader.
         std::thread::spawn(move || events.into_iter().filter(is_wanted).for_each(|event| drop(sender.try_send(event))));
-        (Self { transport: self.transport.clone(), session: Some(session) }, receiver)
+        (Self { session: Some(session), ..self.clone() }, receiver)
     }
 
     /// Ends the thread that forwards a tab's events. Call it only once the tab is closed.
     pub fn stop_listening(&self) {
-        drop(self.session.clone().map(|session| self.transport.listen_to_target_events(session)));
+        let unread = self.session.clone().map(|session| self.transport.listen_to_target_events(session));
+        self.closed_tabs.lock().unwrap_or_else(PoisonError::into_inner).extend(unread);
     }
 }
 
 /// Not tokio's blocking pool: a runtime that shuts down waits for that, and a hung tab never answers.
-fn on_a_thread<T, F>(work: F) -> impl Future<Output = Result<T, Cause>> + use<T, F>
+fn on_a_thread<T, F>(work: F) -> impl Future<Output = Result<T, String>> + use<T, F>
 where
     T: Send + 'static,
     F: FnOnce() -> Result<T, String> + Send + 'static,
@@ -106,6 +111,6 @@ where
     let _ = std::thread::Builder::new().spawn(move || sender.send(work()).is_ok());
     async move {
         let outcome = receiver.await.unwrap_or_else(|_| Err("the call was lost".to_owned()));
-        outcome.map_err(|why| failure(format!("the browser stopped answering: {why}")))
+        outcome.map_err(|why| format!("the browser stopped answering: {why}"))
     }
 }

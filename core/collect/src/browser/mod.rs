@@ -28,7 +28,7 @@ const MAX_TABS: usize = 4;
 /// One browser, started by the first render and ended on drop.
 pub(crate) struct Browser {
     program: Option<PathBuf>,
-    running: OnceCell<Result<(Process, DevTools), Cause>>,
+    running: OnceCell<Result<(Process, DevTools), String>>,
     supplier: Arc<Supplier>,
     tabs: Semaphore,
 }
@@ -44,7 +44,7 @@ impl Browser {
 
     /// Called concurrently, from tokio tasks.
     pub async fn render(&self, place: &Place, scope: &Scope) -> Result<Snapshot, Cause> {
-        let (_, devtools) = self.running.get_or_init(|| self.start()).await.as_ref().map_err(Cause::clone)?;
+        let devtools = self.devtools().await.map_err(failure)?;
         let _turn = self.tabs.acquire().await;
         self.supplier.has_room()?;
         tab::render(devtools, &self.supplier, place, scope).await
@@ -52,22 +52,29 @@ impl Browser {
 
     /// A tab for a journey.
     pub async fn visit(&self, session: &Arc<Session>) -> Result<Visit, Cause> {
-        let running = self.running.get_or_init(|| self.start()).await.as_ref();
-        let advised = |cause: &Cause| Cause::BrowserFailed(cause.to_string().replace("--no-render", "--no-journeys"));
-        Visit::open(&running.map_err(advised)?.1, &self.supplier, session).await
+        let devtools = self.devtools().await.map_err(|why| unusable(why, "--no-journeys"))?;
+        Visit::open(devtools, &self.supplier, session).await
     }
 
     pub fn fetcher(&self) -> Arc<Fetcher> {
         self.supplier.fetcher.clone()
     }
 
-    async fn start(&self) -> Result<(Process, DevTools), Cause> {
-        let program = self.program.as_deref().ok_or_else(|| failure("no Chrome or Chromium was found"))?;
-        let (process, address) = Process::start(program).await?;
-        Ok((process, DevTools::connect(address).await?))
+    async fn devtools(&self) -> Result<&DevTools, &String> {
+        let start = || async {
+            let program = self.program.as_deref().ok_or("no Chrome or Chromium was found")?;
+            let (process, address) = Process::start(program).await?;
+            Ok((process, DevTools::connect(address).await?))
+        };
+        self.running.get_or_init(start).await.as_ref().map(|(_, devtools)| devtools)
     }
 }
 
 fn failure(what: impl std::fmt::Display) -> Cause {
-    Cause::BrowserFailed(format!("{what} (install Chromium or name one with --browser, or use --no-render)"))
+    unusable(what, "--no-render")
+}
+
+/// `way_around` is the flag with which no browser is needed.
+fn unusable(what: impl std::fmt::Display, way_around: &str) -> Cause {
+    Cause::BrowserFailed(format!("{what} (install Chromium or name one with --browser, or use {way_around})"))
 }

@@ -5,12 +5,9 @@ use std::path::Path;
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::Duration;
 
-use porchlight_checks::Cause;
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 use url::Url;
-
-use super::failure;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_START_LOG_BYTES: u64 = 256 * 1024;
@@ -69,8 +66,8 @@ pub(super) struct Process {
 
 impl Process {
     /// Also returns the address of its DevTools socket.
-    pub async fn start(program: &Path) -> Result<(Self, Url), Cause> {
-        let failed = |why: &dyn std::fmt::Display| failure(format!("{} did not start: {why}", program.display()));
+    pub async fn start(program: &Path) -> Result<(Self, Url), String> {
+        let failed = |why: &dyn std::fmt::Display| format!("{} did not start: {why}", program.display());
         let profile = TempDir::with_prefix("porchlight-").map_err(|error| failed(&error))?;
         let mut command = command(program, profile.path());
         command.args(WITHOUT_NETWORK).args(QUIET).arg(format!("--user-data-dir={}", profile.path().display()));
@@ -111,7 +108,8 @@ fn command(program: &Path, _profile: &Path) -> Command {
 fn read_log(log: ChildStderr, announce: oneshot::Sender<Result<Url, String>>) {
     let mut log = BufReader::new(log);
     let mut outcome = Err("it ended at once".to_owned());
-    for line in log.by_ref().take(MAX_START_LOG_BYTES).lines().map_while(Result::ok) {
+    for line in log.by_ref().take(MAX_START_LOG_BYTES).split(b'\n').map_while(Result::ok) {
+        let line = String::from_utf8_lossy(&line);
         if let Some(address) = line.strip_prefix("DevTools listening on ").and_then(|rest| rest.trim().parse().ok()) {
             outcome = Ok(address);
             break;
