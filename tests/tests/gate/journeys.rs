@@ -154,3 +154,18 @@ fn a_repeatable_journey_is_confirmed_by_two_more_walks() {
     workspace(config).gate(&head.url, &["--against", &base.url]).exits(1);
     assert_eq!(posts(&head).len(), 3);
 }
+
+#[test]
+fn half_an_emoji_on_a_page_does_not_stop_a_journey() {
+    let site = shop("</h1>", "</h1><script>document.body.append('Tea \\ud83c')</script>");
+    let check = with_voucher(&workspace(ORDER), &["scan", &site.url]).check("journey");
+    assert_eq!(check["outcome"], "pass", "{check}");
+}
+
+#[test]
+fn a_body_that_the_browser_withholds_is_not_sent_as_an_empty_one() {
+    let upload = "<button type=button onclick=\"fetch('/orders', { method: 'POST', body: new Blob(['tea']).stream(), duplex: 'half' })\">";
+    let site = shop("<button>", upload);
+    let check = with_voucher(&workspace(ORDER), &["scan", &site.url]).check("journey");
+    assert!(posts(&site).iter().all(|body| body == "tea"), "{check}");
+}

@@ -127,6 +127,10 @@ impl Traffic {
 
     async fn ask_the_site(&self, request: &Request, url: &Url, sent_to: &Url) -> Result<Response, Cause> {
         let unsendable = || Cause::OffLimits("the browser's request cannot be passed on".to_owned());
+        // Chromium leaves out a body that is a stream. Sent without it, the request would fail through no fault of the site.
+        if request.has_post_data == Some(true) && request.post_data_entries.is_none() {
+            return Err(unsendable());
+        }
         let parts =
             request.post_data_entries.iter().flatten().map(|part| BASE64_STANDARD.decode(part.bytes.as_ref()?).ok());
         let body = parts.collect::<Option<Vec<_>>>().ok_or_else(unsendable)?.concat();
