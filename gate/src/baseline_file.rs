@@ -5,6 +5,7 @@ use std::path::Path;
 
 use porchlight_checks::{Assessment, Baseline, Settings};
 use porchlight_collect::{SecretHeaders, download};
+use porchlight_report::without_secrets;
 use url::Url;
 
 use crate::error::Failure;
@@ -65,7 +66,7 @@ pub fn impose(baseline: &Baseline, job: &Job, settings: &mut Settings) -> Result
 }
 
 /// A baseline with holes in it would let later regressions through, so a scan that had trouble records nothing.
-pub fn of_sound_scan(assessment: &Assessment, path: &Path) -> Result<Baseline, Failure> {
+pub fn of_sound_scan(assessment: &Assessment, path: &Path, secrets: &[String]) -> Result<Baseline, Failure> {
     let (what, help) = match (&assessment.obstacle, assessment.passing_gaps().next()) {
         (Some(obstacle), _) => (obstacle.message.clone(), obstacle.hint.as_str()),
         (_, Some(gap)) => {
@@ -73,12 +74,15 @@ pub fn of_sound_scan(assessment: &Assessment, path: &Path) -> Result<Baseline, F
         }
         _ => return Ok(Baseline::of(assessment)),
     };
-    Err(Failure::unjudged(format!("{what}; {} was not written\nhelp: {help}", path.display())))
+    Err(Failure::unjudged(without_secrets(
+        format!("{what}; {} was not written\nhelp: {help}", path.display()),
+        secrets,
+    )))
 }
 
 pub fn store(baseline: &Baseline, path: &Path, secrets: &[String]) -> Result<(), Failure> {
     if path.to_string_lossy().contains("://") {
         return Err(Failure::input("the baseline is a URL, which cannot be written\nhelp: give a file instead"));
     }
-    output::write_file(path, &output::redact(baseline.to_json(), secrets))
+    output::write_file(path, &without_secrets(baseline.to_json(), secrets))
 }

@@ -3,9 +3,10 @@
 use std::fmt::Display;
 
 use anstream::eprintln;
-use porchlight_checks::Verdict;
+use porchlight_checks::{Obstacle, Verdict};
 use porchlight_collect::{HeaderError, TargetError};
 use porchlight_config::ConfigError;
+use porchlight_report::without_secrets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -50,6 +51,10 @@ impl Failure {
 
     pub fn unjudged(message: impl Display) -> Self {
         Self { exit: Exit::CouldNotJudge, message: message.to_string() }
+    }
+
+    pub fn obstructed(obstacle: &Obstacle, secrets: &[String]) -> Self {
+        Self::unjudged(without_secrets(format!("{}\nhelp: {}", obstacle.message, obstacle.hint), secrets))
     }
 
     pub fn report(self) -> Exit {

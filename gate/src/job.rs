@@ -90,9 +90,13 @@ impl Job {
         })
     }
 
-    /// How a command line names this job.
+    /// How a command line names this job, without a query or a password.
     pub fn as_argument(&self) -> &str {
-        self.name.as_deref().unwrap_or_else(|| self.target.split('?').next().unwrap_or(""))
+        match &self.name {
+            Some(name) => name,
+            None if matches!(Target::parse(&self.target), Err(TargetError::Credentials)) => "TARGET",
+            None => self.target.split('?').next().unwrap_or(""),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Writes reports and files: whole or not at all, and never with a secret in them.
+//! Writes reports and files, whole or not at all.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,18 +9,17 @@ use tempfile::NamedTempFile;
 use crate::args::OutputArgs;
 use crate::error::Failure;
 
-pub fn write_reports(report: &Report<'_>, args: &OutputArgs, secrets: &[String]) -> Result<(), Failure> {
-    let render = |format: Format| redact(format.render(report), secrets);
+pub fn write_reports(report: &Report<'_>, args: &OutputArgs) -> Result<(), Failure> {
     let files = args
         .output
         .iter()
         .map(|path| (args.format, path))
         .chain(args.also.iter().map(|(format, path)| (*format, path)));
     if args.output.is_none() {
-        print(&render(args.format), args.format == Format::Text)?;
+        print(&args.format.render(report), args.format == Format::Text)?;
     }
     for (format, path) in files {
-        let text = render(format);
+        let text = format.render(report);
         write_file(path, &if format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text })?;
     }
     let first_file = args
@@ -41,14 +40,9 @@ pub fn write_reports(report: &Report<'_>, args: &OutputArgs, secrets: &[String])
     if let Some(obstacle) =
         report.assessment.obstacle.as_ref().filter(|_| args.output.is_some() || args.format != Format::Text)
     {
-        Failure::unjudged(redact(format!("{}\nhelp: {}", obstacle.message, obstacle.hint), secrets)).report();
+        Failure::obstructed(obstacle, report.secrets).report();
     }
     Ok(())
-}
-
-/// A site can echo the headers that it was sent.
-pub fn redact(text: String, secrets: &[String]) -> String {
-    secrets.iter().fold(text, |text, secret| text.replace(secret, "redacted"))
 }
 
 /// Colour codes stay only on a terminal, and only without `NO_COLOR`.

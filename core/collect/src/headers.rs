@@ -7,6 +7,13 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 /// Shorter values, such as `true`, are settings, and masking them would garble the site's own words.
 pub(crate) const MIN_SECRET_CHARS: usize = 8;
 
+/// These describe the request, often in words that the site uses too.
+#[rustfmt::skip]
+const PLAIN: [&str; 13] = [
+    "host", "origin", "referer", "user-agent", "accept", "accept-encoding", "accept-language", "cache-control",
+    "x-forwarded-for", "x-forwarded-host", "x-forwarded-port", "x-forwarded-prefix", "x-forwarded-proto",
+];
+
 #[derive(Clone, Default)]
 pub struct SecretHeaders(pub(crate) HeaderMap);
 
@@ -48,21 +55,20 @@ impl SecretHeaders {
         Ok(Self(headers))
     }
 
-    /// What to keep out of every output: each value, and the token of one like `Bearer token`.
+    /// What to keep out of every output: each value, and the token in one like `Bearer token` or `id=token; a=1`.
     pub fn secrets(&self) -> Vec<String> {
-        let is_plain = |name: &str| {
-            ["host", "origin", "referer", "user-agent", "accept", "x-forwarded-", "cache-control"]
-                .iter()
-                .any(|plain| name.starts_with(plain))
-        };
-        let values =
-            self.0.iter().filter(|(name, _)| !is_plain(name.as_str())).filter_map(|(_, value)| value.to_str().ok());
-        let parts = values.flat_map(|value| {
-            value
-                .split([' ', ';'])
-                .map(|part| part.split_once('=').filter(|(_, rest)| rest.len() > 2).map_or(part, |(_, rest)| rest))
-        });
-        parts.filter(|part| part.len() >= MIN_SECRET_CHARS).map(str::to_owned).collect()
+        let mut secrets = Vec::new();
+        for (_, value) in self.0.iter().filter(|(name, _)| !PLAIN.contains(&name.as_str())) {
+            let value = String::from_utf8_lossy(value.as_bytes());
+            let words = value.split([' ', ';']);
+            // Base64 ends in up to two equals signs.
+            let tokens = words
+                .map(|word| word.split_once('=').filter(|(_, rest)| rest.len() > 2).map_or(word, |(_, rest)| rest));
+            let long = std::iter::once(&*value).chain(tokens).filter(|part| part.len() >= MIN_SECRET_CHARS);
+            secrets.extend(long.map(str::to_owned));
+        }
+        secrets.dedup();
+        secrets
     }
 }
 
@@ -90,8 +96,18 @@ mod tests {
 
     #[test]
     fn the_secret_part_of_a_value_is_found() {
-        assert_eq!(parse("Authorization: Bearer hunter2hunter2==").unwrap().secrets(), ["hunter2hunter2=="]);
-        assert_eq!(parse("Cookie: id=hunter2hunter2; x=1").unwrap().secrets(), ["hunter2hunter2"]);
-        assert_eq!(parse("X-Key: env:CARGO_PKG_NAME").unwrap().secrets(), ["porchlight-collect"]);
+        let cases: [(&str, &[&str]); 8] = [
+            ("Authorization: Bearer hunter2hunter2==", &["Bearer hunter2hunter2==", "hunter2hunter2=="]),
+            ("Cookie: id=hunter2hunter2; x=1", &["id=hunter2hunter2; x=1", "hunter2hunter2"]),
+            ("X-Key: env:CARGO_PKG_NAME", &["porchlight-collect"]),
+            ("X-Key: open the door", &["open the door"]),
+            ("X-Key: sésame-ouvre", &["sésame-ouvre"]),
+            ("X-Forwarded-Access-Token: hunter2hunter2", &["hunter2hunter2"]),
+            ("Origin-Verify: hunter2hunter2", &["hunter2hunter2"]),
+            ("X-Forwarded-Host: shop.example", &[]),
+        ];
+        for (header, secrets) in cases {
+            assert_eq!(parse(header).unwrap().secrets(), secrets);
+        }
     }
 }

@@ -26,10 +26,7 @@ pub async fn run(job: &Job, tier: Option<u8>, format: Format) -> Result<Exit, Fa
     site.finish_recording(&assessment)?;
     let secrets = site.secrets();
     if let Some(obstacle) = &assessment.obstacle {
-        return Err(Failure::unjudged(output::redact(
-            format!("{}\nhelp: {}", obstacle.message, obstacle.hint),
-            &secrets,
-        )));
+        return Err(Failure::obstructed(obstacle, &secrets));
     }
     assessment.checklist.retain(|result| tier.is_none_or(|tier| tier == result.item.tier));
     let mut report = Report::new(&site.label, &assessment, None);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use porchlight_checks::{Assessment, Baseline, Comparison, Evidence, Render};
 use porchlight_collect::SecretHeaders;
-use porchlight_report::Report;
+use porchlight_report::{Report, plain, without_secrets};
 
 use crate::args::{OutputArgs, ReferenceArgs, override_headers};
 use crate::baseline_file;
@@ -105,7 +105,7 @@ async fn discount_live(job: &Job, live: &str, gated: &mut Gated, progress: &Prog
     scan.evidence.require_pages_of(&gated.evidence);
     let assessment = scan.assess().await;
     if let Some(obstacle) = &assessment.obstacle {
-        let message = porchlight_report::plain(&obstacle.message);
+        let message = plain(&without_secrets(obstacle.message.clone(), &live.secrets()));
         progress.warn(&format!("the live site could not be judged, so no regression is excused by it: {message}"));
     }
     gated.comparison.discount(&Comparison::of(&gated.baseline, &assessment));

@@ -107,7 +107,7 @@ impl OutputArgs {
         report.built_files = Some(&built_files);
         report.fallback_file = fallback_file.as_deref().unwrap_or(report.fallback_file);
         report.min_score = self.min_score.or(job.config.min_score);
-        output::write_reports(&report, self, secrets)?;
+        output::write_reports(&report, self)?;
         Ok(report.verdict().into())
     }
 }

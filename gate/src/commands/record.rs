@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use porchlight_checks::{Check, Problem, Render};
-use porchlight_report::plain;
+use porchlight_report::{plain, without_secrets};
 
 use crate::error::{Exit, Failure};
 use crate::job::Job;
@@ -20,7 +20,7 @@ pub async fn baseline(job: &Job, path: Option<PathBuf>) -> Result<Exit, Failure>
     let assessment = site.scan().assess().await;
     drop(progress);
     site.finish_recording(&assessment)?;
-    baseline_file::store(&baseline_file::of_sound_scan(&assessment, &path)?, &path, &site.secrets())?;
+    baseline_file::store(&baseline_file::of_sound_scan(&assessment, &path, &site.secrets())?, &path, &site.secrets())?;
 
     let failing = assessment.findings().filter(|(_, finding)| finding.is_failing());
     let problems = Problem::gather(failing.map(|(check, finding)| (check, finding, None))).len();
@@ -53,7 +53,7 @@ pub async fn accept(job: &Job, path: Option<PathBuf>, checks: &[&'static Check])
     drop(progress);
     site.finish_recording(&assessment)?;
 
-    let mut accepted = baseline_file::of_sound_scan(&assessment, &path)?;
+    let mut accepted = baseline_file::of_sound_scan(&assessment, &path, &site.secrets())?;
     if !checks.is_empty() {
         let newer = std::mem::replace(&mut accepted, (*before).clone());
         accepted.accept(&newer, checks);
@@ -74,6 +74,6 @@ pub async fn accept(job: &Job, path: Option<PathBuf>, checks: &[&'static Check])
         }
     }
     let state = if accepted == *before { "is unchanged." } else { "is updated. Review it and commit it." };
-    output::print(&output::redact(format!("{listing}{} {state}\n", path.display()), &site.secrets()), false)
+    output::print(&without_secrets(format!("{listing}{} {state}\n", path.display()), &site.secrets()), false)
         .map(|()| Exit::Pass)
 }

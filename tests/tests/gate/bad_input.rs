@@ -44,3 +44,17 @@ fn a_dead_target_still_gets_its_json() {
     let run = Workspace::default().scan(&format!("http://{}", port.address()), &[]).exits(3);
     assert!(run.json()["score"]["value"].is_null() && run.stderr.contains("could not be reached"), "{}", run.stderr);
 }
+
+#[test]
+fn no_error_repeats_a_password_or_a_headers_value() {
+    const SECRET: &str = "open-sesame-4711";
+    let site = Server::with(|request, usual| match request.path() {
+        "/" => Reply::redirect(&format!("/{}", request.header("x-key"))),
+        _ => usual,
+    });
+    let (with_password, header) = (site.url.replace("//", &format!("//me:{SECRET}@")), format!("X-Key: {SECRET}"));
+    for (args, code) in [(&["gate", &with_password][..], 2), (&["baseline", &site.url, "-H", &header], 3)] {
+        let stderr = Workspace::default().run(args).exits(code).stderr;
+        assert!(!stderr.contains(SECRET), "{stderr}");
+    }
+}

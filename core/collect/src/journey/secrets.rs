@@ -35,8 +35,7 @@ impl Secrets {
     }
 
     fn holding(values: BTreeMap<String, String>, others: Vec<String>) -> Result<Self, Cause> {
-        let tokens = values.values().filter_map(|value| value.strip_prefix("Bearer ").or(value.strip_prefix("Basic ")));
-        let all = values.values().map(|value| value.trim()).chain(tokens).chain(others.iter().map(String::as_str));
+        let all = values.values().flat_map(|value| with_its_token(value)).chain(others.iter().map(String::as_str));
         let mut spellings: Vec<String> = all.flat_map(spellings).filter(|spelling| !spelling.is_empty()).collect();
         spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
         let either = spellings.iter().map(|spelling| regex::escape(spelling)).collect::<Vec<_>>().join("|");
@@ -75,9 +74,15 @@ pub fn journey_secrets(journeys: &[Journey]) -> Vec<String> {
     let written = journeys.iter().flat_map(|journey| &journey.steps).flat_map(written_values);
     let values = written.filter_map(|written| std::env::var(written.strip_prefix("env:")?).ok());
     values
-        .flat_map(|value| spellings(value.trim()))
+        .flat_map(|value| with_its_token(&value).flat_map(spellings).collect::<Vec<_>>())
         .filter(|value| value.len() >= crate::headers::MIN_SECRET_CHARS)
         .collect()
+}
+
+/// A site that echoes a credential often leaves out its scheme.
+fn with_its_token(value: &str) -> impl Iterator<Item = &str> {
+    let value = value.trim();
+    std::iter::once(value).chain(value.strip_prefix("Bearer ").or(value.strip_prefix("Basic ")))
 }
 
 fn spellings(secret: &str) -> [String; 7] {
