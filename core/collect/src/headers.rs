@@ -21,7 +21,7 @@ pub struct SecretHeaders(pub(crate) HeaderMap);
 #[non_exhaustive]
 pub enum HeaderError {
     #[error(
-        "a header is not written as `Name: value`\nhelp: write -H 'Name: value', or -H 'Name: env:VARIABLE' to read the value from the environment"
+        "a header is not written as `Name: value`\nhelp: write 'Name: value', or 'Name: env:VARIABLE' to read the value from the environment"
     )]
     Malformed,
     #[error(

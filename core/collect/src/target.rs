@@ -27,7 +27,7 @@ pub enum TargetError {
     )]
     NotAnAddress(String),
     #[error(
-        "the target holds a user name or password\nhelp: send it as a header instead: -H 'Authorization: env:VARIABLE'"
+        "the target holds a user name or password\nhelp: send 'Authorization: env:VARIABLE' instead, with -H or for the other side with --against-header"
     )]
     Credentials,
     #[error("cannot serve the folder {path}: {source}\nhelp: check that it can be read")]

@@ -77,7 +77,7 @@ async fn against_deployment(job: &Job, base: &str, progress: &Progress) -> Resul
     if let Some(mut obstacle) = as_before.obstacle.take().filter(|_| after.evidence.obstacle().is_none()) {
         // The report is then about the side that could not be judged.
         obstacle.message = format!("the site to compare with, {}", obstacle.message);
-        obstacle.hint = obstacle.hint.replace("-H ", "--against-header ").replace("-H,", "--against-header,");
+        obstacle.name_header_flag("--against-header");
         as_before.obstacle = Some(obstacle);
         let baseline = Arc::new(Baseline::of(&as_before));
         let (evidence, comparison) = (after.evidence, Comparison::of(&baseline, &as_before));

@@ -13,6 +13,7 @@ pub struct Obstacle {
     pub message: String,
     /// The next step.
     pub hint: String,
+    wall: Option<Wall>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +27,13 @@ pub enum ObstacleKind {
 }
 
 impl Obstacle {
+    /// For a site whose headers are given with another flag than the target's.
+    pub fn name_header_flag(&mut self, flag: &str) {
+        if let Some(wall) = self.wall {
+            self.hint = way_in(wall, flag);
+        }
+    }
+
     pub(crate) fn gap(&self) -> Gap {
         Gap::new(&self.place, Cause::Blocked(self.message.clone()))
     }
@@ -40,7 +48,17 @@ impl Evidence {
             None => format!("the folder's page {place}"),
         };
         let obstacle = |kind, what: String, hint: &str| {
-            Some(Obstacle { kind, place: place.clone(), message: format!("{name} {what}"), hint: hint.to_owned() })
+            Some(Obstacle {
+                kind,
+                place: place.clone(),
+                message: format!("{name} {what}"),
+                hint: hint.to_owned(),
+                wall: None,
+            })
+        };
+        let walled = |what: String, wall| {
+            let obstacle = obstacle(ObstacleKind::Walled, what, &way_in(wall, "-H"))?;
+            Some(Obstacle { wall: Some(wall), ..obstacle })
         };
         let page = match self.answer(Ask::Page, &place).map_err(|gap| gap.cause) {
             Ok(page) => page,
@@ -57,7 +75,7 @@ impl Evidence {
             Err(cause) => return obstacle(ObstacleKind::Down, format!("could not be reached: {cause}"), ADDRESS),
         };
         if let Some(wall) = page.wall {
-            return obstacle(ObstacleKind::Walled, format!("answers with {wall}"), way_in(wall));
+            return walled(format!("answers with {wall}"), wall);
         }
         if let Some(destination) = page.leaves_for() {
             let host = destination.host_str().unwrap_or("");
@@ -65,7 +83,7 @@ impl Evidence {
         }
         match &page.cut {
             Some(cause @ Cause::OverBudget(_)) => obstacle(ObstacleKind::NoPage, format!("was {cause}"), LARGER_BUDGET),
-            _ if page.status == 403 => obstacle(ObstacleKind::Walled, page.fault(), way_in(Wall::Challenge(None))),
+            _ if page.status == 403 => walled(page.fault(), Wall::Challenge(None)),
             _ if !page.is_success() => obstacle(ObstacleKind::Down, page.fault(), ADDRESS),
             Some(cause) => obstacle(ObstacleKind::NoPage, format!("could not be read: {cause}"), ANOTHER_PAGE),
             None if !page.is_html => obstacle(ObstacleKind::NoPage, "is not an HTML page".to_owned(), ANOTHER_PAGE),
@@ -83,22 +101,30 @@ const OTHER_SITE: &str = "scan the address at which the site itself answers";
 const LARGER_BUDGET: &str = "use a larger budget, such as --budget site";
 const ANOTHER_PAGE: &str = "give the address of one of the site's HTML pages as the target";
 
-fn way_in(wall: Wall) -> &'static str {
+fn way_in(wall: Wall, flag: &str) -> String {
     match wall {
         Wall::Login(Some("Vercel Authentication")) | Wall::Challenge(Some("Vercel")) => {
-            "create a Protection Bypass for Automation in Vercel, and add -H 'x-vercel-protection-bypass: env:VERCEL_AUTOMATION_BYPASS_SECRET'"
+            format!(
+                "create a Protection Bypass for Automation in Vercel, and add {flag} 'x-vercel-protection-bypass: env:VERCEL_AUTOMATION_BYPASS_SECRET'"
+            )
         }
         Wall::Login(Some("Cloudflare Access")) => {
-            "allow a service token with a Service Auth policy, and add -H 'CF-Access-Client-Id: env:CF_ID' -H 'CF-Access-Client-Secret: env:CF_SECRET'"
+            format!(
+                "allow a service token with a Service Auth policy, and add {flag} 'CF-Access-Client-Id: env:CF_ID' {flag} 'CF-Access-Client-Secret: env:CF_SECRET'"
+            )
         }
         Wall::Login(Some("Netlify team login")) => {
-            "no header opens it: scan the folder of built files, or make previews public"
+            "no header opens it: scan the folder of built files, or make previews public".to_owned()
         }
         Wall::Login(_) => {
-            "send its credential with -H, as in -H 'Authorization: env:PREVIEW_AUTH', or scan the folder of built files"
+            format!(
+                "send its credential with {flag}, as in {flag} 'Authorization: env:PREVIEW_AUTH', or scan the folder of built files"
+            )
         }
         Wall::Challenge(_) => {
-            "make the firewall let a secret header through and send it with -H, or scan the folder of built files"
+            format!(
+                "make the firewall let a secret header through and send it with {flag}, or scan the folder of built files"
+            )
         }
     }
 }
