@@ -1,7 +1,7 @@
 //! Loads and stores baselines, and holds a scan to the settings that one was recorded with.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use porchlight_checks::{Assessment, Baseline, Settings};
 use porchlight_collect::{SecretHeaders, download};
@@ -80,9 +80,15 @@ pub fn of_sound_scan(assessment: &Assessment, path: &Path, secrets: &[String]) -
     )))
 }
 
-pub fn store(baseline: &Baseline, path: &Path, secrets: &[String]) -> Result<(), Failure> {
+/// The file to record a baseline in: the given one, or else the job's.
+pub fn destination(given: Option<PathBuf>, job: &Job) -> Result<PathBuf, Failure> {
+    let path = given.unwrap_or_else(|| job.baseline().into());
     if path.to_string_lossy().contains("://") {
         return Err(Failure::input("the baseline is a URL, which cannot be written\nhelp: give a file instead"));
     }
+    Ok(path)
+}
+
+pub fn store(baseline: &Baseline, path: &Path, secrets: &[String]) -> Result<(), Failure> {
     output::write_file(path, &without_secrets(baseline.to_json(), secrets))
 }

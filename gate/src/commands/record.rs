@@ -13,7 +13,7 @@ use crate::site::Site;
 use crate::{baseline_file, output};
 
 pub async fn baseline(job: &Job, path: Option<PathBuf>) -> Result<Exit, Failure> {
-    let path = path.unwrap_or_else(|| job.baseline().into());
+    let path = baseline_file::destination(path, job)?;
     let progress = Progress::start();
     let mut site = Site::of_job(job, Render::EveryPage, true, &progress).await?;
     site.record_to(job.save_evidence.as_deref())?;
@@ -34,8 +34,8 @@ pub async fn baseline(job: &Job, path: Option<PathBuf>) -> Result<Exit, Failure>
 }
 
 pub async fn accept(job: &Job, path: Option<PathBuf>, checks: &[&'static Check]) -> Result<Exit, Failure> {
-    let path = path.unwrap_or_else(|| job.baseline().into());
-    if !path.exists() && !path.to_string_lossy().contains("://") {
+    let path = baseline_file::destination(path, job)?;
+    if !path.exists() {
         return Err(Failure::input(format!(
             "there is no baseline {} to accept changes into\nhelp: if the gate runs with --against, add a [[waive]] to porchlight.toml; otherwise record one with `porchlight baseline {}`",
             path.display(),
@@ -47,13 +47,14 @@ pub async fn accept(job: &Job, path: Option<PathBuf>, checks: &[&'static Check])
     let mut site = Site::of_job(job, Render::EveryPage, true, &progress).await?;
     baseline_file::impose(&before, job, &mut site.settings)?;
     site.record_to(job.save_evidence.as_deref())?;
-    let (_, comparison) = site.scan().compare(&before).await;
-    // A scan of its own, since the comparison's also holds the old baseline's pages, which would pile up.
-    let assessment = site.scan().assess().await;
+    let mut scan = site.scan();
+    // Taken before the comparison adds the old baseline's pages, which would pile up.
+    let sample = scan.assess().await;
+    let (assessment, comparison) = scan.compare(&before).await;
     drop(progress);
     site.finish_recording(&assessment)?;
 
-    let mut accepted = baseline_file::of_sound_scan(&assessment, &path, &site.secrets())?;
+    let mut accepted = baseline_file::of_sound_scan(&sample, &path, &site.secrets())?;
     if !checks.is_empty() {
         let newer = std::mem::replace(&mut accepted, (*before).clone());
         accepted.accept(&newer, checks);

@@ -125,3 +125,11 @@ fn the_entry_page_of_a_folder_under_a_path_has_its_twin_found() {
     let run = workspace.scan(".", &["--public-origin", "https://shop.example/docs/"]);
     assert_eq!(run.check("markdown-parity")["outcome"], "pass");
 }
+
+#[test]
+fn accepting_asks_no_more_of_a_site_than_the_gate_does() {
+    let (workspace, gated, accepted) = (with_baseline(), Server::healthy(), Server::healthy());
+    workspace.gate(&gated.url, &[]).exits(0);
+    assert!(workspace.run(&["accept", &accepted.url]).exits(0).stdout.contains("unchanged"));
+    assert_eq!(accepted.requests().len(), gated.requests().len());
+}
