@@ -1,5 +1,6 @@
 //! Writes reports and files, whole or not at all.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -22,18 +23,14 @@ pub fn write_reports(report: &Report<'_>, args: &OutputArgs) -> Result<(), Failu
         let text = format.render(report);
         write_file(path, &if format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text })?;
     }
-    let first_file = args
-        .output
-        .iter()
-        .chain(args.also.iter().map(|(_, path)| path))
-        .find(|path| path.is_file() && !path.starts_with("/dev"));
+    let first_file = args.output.iter().chain(args.also.iter().map(|(_, path)| path)).find(|path| !is_stream(path));
     for screenshot in &report.assessment.screenshots {
         let path = first_file.and_then(|path| path.parent()).unwrap_or(Path::new("")).join(&screenshot.file_name);
         let written =
             draft_of(&path).and_then(|mut draft| draft.write_all(&screenshot.png).and_then(|()| publish(draft, &path)));
         // The verdict matters more than its picture.
         if let Err(error) = written {
-            eprintln!("warning: cannot write {}: {error}", path.display());
+            anstream::eprintln!("warning: cannot write {}: {error}", path.display());
         }
     }
     // Whoever reads the log must learn why the step failed, wherever the report went.
@@ -63,9 +60,8 @@ pub fn print(text: &str, has_colour: bool) -> Result<(), Failure> {
 
 pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
     let write = || {
-        // A device or a pipe, such as /dev/stdout, cannot be replaced.
-        if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
-            return std::fs::write(path, text);
+        if is_stream(path) {
+            return File::options().append(true).open(path)?.write_all(text.as_bytes());
         }
         let mut draft = draft_of(path)?;
         draft.write_all(text.as_bytes())?;
@@ -74,8 +70,22 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
     write().map_err(|error| cannot_write(path, &error))
 }
 
+/// Fails now where [`write_file`] would fail later.
+pub fn require_writable(path: &Path) -> Result<(), Failure> {
+    if is_stream(path) { Ok(()) } else { draft_of(path).map(drop).map_err(|error| cannot_write(path, &error)) }
+}
+
+/// A device or a pipe, which must not be replaced. Neither must a log that the shell has put behind `/dev/stdout`.
+fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name))
+        || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
 /// A file beside `path`, which [`publish`] renames to it.
 pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
+    if is_stream(path) || path.is_dir() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;

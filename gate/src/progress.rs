@@ -26,7 +26,7 @@ impl Progress {
     }
 
     pub fn warn(&self, message: &str) {
-        self.0.suspend(|| eprintln!("warning: {message}"));
+        self.0.suspend(|| anstream::eprintln!("warning: {message}"));
     }
 
     pub fn callback(&self) -> Option<Callback> {

@@ -68,7 +68,7 @@ pub async fn run(args: BatchArgs) -> Result<Exit, Failure> {
     for path in &args.tables {
         output::write_file(path, &if has_extension(path, "csv") { table.to_csv() } else { table.to_html() })?;
     }
-    eprintln!("{}", table.summary());
+    anstream::eprintln!("{}", table.summary());
     match table.is_all_down() {
         true => Err(Failure::unjudged("no host answered\nhelp: check the network, then run again with --retry")),
         false => Ok(Exit::Pass),

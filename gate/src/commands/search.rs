@@ -66,7 +66,7 @@ pub async fn run(command: SearchCommand) -> Result<Exit, Failure> {
             }
             config.assistants.retain(|name, _| assistants.is_empty() || assistants.contains(name));
             // Answers may cost money, so a path that cannot be written must show first.
-            output::draft_of(&record.output).map_err(|error| output::cannot_write(&record.output, &error))?;
+            output::require_writable(&record.output)?;
             let progress = Progress::start();
             progress.say("asking");
             let run = search::ask(&config, &folder).await.map_err(Failure::input)?;

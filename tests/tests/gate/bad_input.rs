@@ -58,3 +58,17 @@ fn no_error_repeats_a_password_or_a_headers_value() {
         assert!(!stderr.contains(SECRET), "{stderr}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn what_is_no_regular_file_is_never_replaced() {
+    let (workspace, site) = (Workspace::default(), fixture("healthy"));
+    assert!(std::process::Command::new("mkfifo").arg(workspace.path("pipe")).status().unwrap().success());
+    assert!(workspace.scan(&site, &["--save-evidence", "pipe"]).exits(2).stderr.contains("not a regular file"));
+
+    workspace.write("log", "earlier\n");
+    let log = std::fs::File::options().append(true).open(workspace.path("log")).unwrap();
+    let mut scan = workspace.command(&["scan", &site, "--no-render", "--output", "/dev/stdout"]);
+    assert!(scan.stdout(log).status().unwrap().success());
+    assert!(workspace.read("log").starts_with("earlier\nScanned"));
+}
