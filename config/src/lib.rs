@@ -14,4 +14,4 @@ pub use file::{ConfigError, nearest, parse, read_text};
 pub use fix::{Api, FixConfig, Host, Security};
 pub use search::SearchConfig;
 pub use site::SiteConfig;
-pub use values::{parse_duration, parse_origin};
+pub use values::{override_headers, parse_duration, parse_origin};

@@ -13,7 +13,7 @@ use url::Url;
 
 use crate::ConfigError;
 use crate::journey::{JourneyConfig, JourneyName};
-use crate::values::{CheckId, Crawler, Day, Origin, Pin, Reason, TargetName, Time};
+use crate::values::{CheckId, Crawler, Day, Origin, Pin, Reason, TargetName, Time, override_headers};
 
 /// Settings for Porchlight. Flags beat the environment, which beats this file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -135,7 +135,9 @@ impl SiteConfig {
 
     /// A named target's settings over the shared ones. Lists and tables add up; where the site is does not carry over.
     pub fn named(&self, name: &str) -> Option<Self> {
-        let (shared, own) = (self.clone(), self.targets.get(name)?.clone());
+        let (mut shared, own) = (self.clone(), self.targets.get(name)?.clone());
+        override_headers(&mut shared.headers, &own.headers);
+        override_headers(&mut shared.against_headers, &own.against_headers);
         Some(Self {
             target: own.target,
             public_origin: own.public_origin.or(shared.public_origin),
@@ -148,8 +150,8 @@ impl SiteConfig {
             resolver: own.resolver.or(shared.resolver),
             owner: own.owner.or(shared.owner),
             preview: own.preview.or(shared.preview),
-            headers: [shared.headers, own.headers].concat(),
-            against_headers: [shared.against_headers, own.against_headers].concat(),
+            headers: shared.headers,
+            against_headers: shared.against_headers,
             live: own.live,
             start: own.start,
             wait: own.wait.or(shared.wait),
@@ -334,5 +336,12 @@ mod tests {
             let config = SiteConfig::load(file.path()).unwrap();
             assert_eq!((config.profile, config.waive[0].reason.0.as_str()), (Some(Profile::Api), "Später"));
         }
+    }
+
+    #[test]
+    fn a_named_targets_header_replaces_the_shared_one_of_its_name() {
+        let config =
+            parse("headers = ['X-Key: all', 'X-Team: tea']\n[targets.shop]\nheaders = ['x-key: shop']").unwrap();
+        assert_eq!(config.named("shop").unwrap().headers, ["X-Team: tea", "x-key: shop"]);
     }
 }

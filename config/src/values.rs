@@ -36,6 +36,13 @@ pub fn parse_origin(text: &str) -> Result<Url, String> {
     Ok(url)
 }
 
+/// Each is `Name: value`. One that is given takes the place of those with its name.
+pub fn override_headers(headers: &mut Vec<String>, given: &[String]) {
+    let name = |header: &String| header.split(':').next().unwrap_or("").trim().to_ascii_lowercase();
+    headers.retain(|header| given.iter().all(|own| name(own) != name(header)));
+    headers.extend_from_slice(given);
+}
+
 macro_rules! checked_string {
     ($name:ident($inner:ty), $parse:expr) => {
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]

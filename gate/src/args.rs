@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use porchlight_checks::{Budget, Check, MaxPages, Profile};
-use porchlight_config::{SiteConfig, nearest, parse_duration, parse_origin};
+use porchlight_config::{SiteConfig, nearest, override_headers, parse_duration, parse_origin};
 use porchlight_report::Format;
 use url::Url;
 
@@ -222,12 +222,6 @@ impl SiteArgs {
         }
         override_headers(&mut config.headers, &self.headers);
     }
-}
-
-pub fn override_headers(configured: &mut Vec<String>, given: &[String]) {
-    let name = |header: &String| header.split(':').next().unwrap_or("").trim().to_ascii_lowercase();
-    configured.retain(|header| given.iter().all(|own| name(own) != name(header)));
-    configured.extend_from_slice(given);
 }
 
 fn check(id: &str) -> Result<&'static Check, String> {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use porchlight_checks::{Assessment, Baseline, Comparison, Evidence, Render};
 use porchlight_collect::SecretHeaders;
+use porchlight_config::override_headers;
 use porchlight_report::{Report, plain, without_secrets};
 
-use crate::args::{OutputArgs, ReferenceArgs, override_headers};
+use crate::args::{OutputArgs, ReferenceArgs};
 use crate::baseline_file;
 use crate::error::{Exit, Failure};
 use crate::job::Job;
