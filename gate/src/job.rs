@@ -30,9 +30,7 @@ pub struct Job {
 impl Job {
     /// Several only when the command names nothing and the config has named targets.
     pub fn all(args: &SiteArgs) -> Result<Vec<Self>, Failure> {
-        let default = Path::new(SiteConfig::FILE_NAME);
-        let path = args.config.as_deref().or(default.exists().then_some(default));
-        let file = path.map(SiteConfig::load).transpose()?.unwrap_or_default();
+        let (file, path) = load_config(args.config.as_deref())?;
         let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
         let named_by_target =
             args.target.as_ref().filter(|target| args.name.is_none() && file.targets.contains_key(*target));
@@ -98,6 +96,13 @@ impl Job {
             None => self.target.split('?').next().unwrap_or(""),
         }
     }
+}
+
+/// The given file, or else the one in the working directory if there is one, with its path.
+pub fn load_config(given: Option<&Path>) -> Result<(SiteConfig, Option<&Path>), Failure> {
+    let default = Path::new(SiteConfig::FILE_NAME);
+    let path = given.or(default.exists().then_some(default));
+    Ok((path.map(SiteConfig::load).transpose()?.unwrap_or_default(), path))
 }
 
 /// A target in the config is a path unless it is plainly an address.

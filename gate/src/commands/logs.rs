@@ -9,11 +9,12 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use clap::{Args, ValueEnum};
 use porchlight_checks::RobotsRules;
 use porchlight_collect::Lookups;
-use porchlight_config::{SiteConfig, read_text};
+use porchlight_config::read_text;
 use porchlight_traffic::{FORMATS, Found, LogAnalysis, LogFile, Need, Summary};
 use tokio::runtime::Handle;
 
 use crate::error::{Exit, Failure};
+use crate::job::load_config;
 use crate::output;
 
 /// For all of a run's reverse DNS. Addresses that are met later stay unverified.
@@ -74,9 +75,7 @@ fn analyse(mut args: LogsArgs, runtime: &Handle) -> Result<Summary, Failure> {
         ));
     }
     args.files.extend(args.files.is_empty().then(|| "-".into()));
-    let default = Path::new(SiteConfig::FILE_NAME);
-    let path = args.config.as_deref().or(default.exists().then_some(default));
-    let mut config = path.map(SiteConfig::load).transpose()?.unwrap_or_default();
+    let (mut config, _) = load_config(args.config.as_deref())?;
     config.traffic.verify |= args.verify;
     let robots = args.robots.as_deref().map(|path| read_text(path, 8 << 20).map_err(|error| unreadable(path, &error)));
     let robots = robots.transpose()?.map(|text| RobotsRules::parse(&text));

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use porchlight_config::{SearchConfig, SiteConfig, nearest};
+use porchlight_config::{SearchConfig, nearest};
 use porchlight_survey::search::{self, Comparison, Run};
 
 use crate::error::{Exit, Failure};
+use crate::job::{load_config, unknown_name};
 use crate::output;
 use crate::progress::Progress;
 
@@ -92,11 +93,9 @@ pub async fn run(command: SearchCommand) -> Result<Exit, Failure> {
 impl RecordArgs {
     /// With the folder that its commands run in.
     fn config(&self) -> Result<(SearchConfig, PathBuf), Failure> {
-        let default = Path::new(SiteConfig::FILE_NAME);
-        let path = self.config.as_deref().or(default.exists().then_some(default));
-        let mut site = path.map(SiteConfig::load).transpose()?.unwrap_or_default();
+        let (mut site, path) = load_config(self.config.as_deref())?;
         if let Some(name) = &self.name {
-            site = site.named(name).ok_or_else(|| crate::job::unknown_name(name, &site))?;
+            site = site.named(name).ok_or_else(|| unknown_name(name, &site))?;
         }
         let mut config = site.search.take().unwrap_or_default();
         if !self.domains.is_empty() {
