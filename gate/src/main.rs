@@ -27,8 +27,10 @@ fn main() -> ExitCode {
             // A signal drops the command's future, which ends the browser and the started site.
             let outcome = runtime.block_on(async {
                 tokio::select! {
-                    outcome = commands::run(command) => outcome,
+                    // The handlers must be in place before the command starts anything.
+                    biased;
                     () = interrupted() => Ok(Exit::Interrupted),
+                    outcome = commands::run(command) => outcome,
                 }
             });
             runtime.shutdown_timeout(Duration::from_secs(3));
