@@ -2,6 +2,7 @@
 
 mod combined;
 mod json;
+mod lines;
 #[cfg(test)]
 mod tests;
 
@@ -14,12 +15,12 @@ use flate2::bufread::MultiGzDecoder;
 use porchlight_checks::RobotsRules;
 use serde::Serialize;
 
+use self::lines::{Lines, RawLine};
 use crate::{Agents, Claim, Found, Hit, Need, Summary, Tally, TrafficConfig, Verifier, Visitor};
 
 pub const FORMATS: &str = "the combined format of nginx and Apache, Caddy's JSON, and Cloudflare's Logpush JSON (with \
     EdgeStartTimestamp, ClientRequestURI, ClientRequestUserAgent and EdgeResponseStatus), plain or gzipped";
 
-const LINE_BYTES: u64 = 64 << 10;
 const BUFFER_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Default)]
@@ -83,37 +84,33 @@ impl<L: FnMut(&Need) -> Found> LogAnalysis<L> {
         // A pipe may deliver the two bytes that mark gzip one at a time.
         let mut start = Vec::new();
         source.by_ref().take(2).read_to_end(&mut start)?;
-        let mut source = BufReader::with_capacity(BUFFER_BYTES, start.as_slice().chain(source));
+        let source = BufReader::with_capacity(BUFFER_BYTES, start.as_slice().chain(source));
         if start == [0x1f, 0x8b] {
-            return self.read_lines(&mut BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(source)), file);
+            return self.read_lines(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(source)), file);
         }
         if matches!(start[..], [0xff, 0xfe] | [0xfe, 0xff]) {
             return Err(io::Error::other("it is UTF-16, as PowerShell's `>` writes; save it as UTF-8"));
         }
-        self.read_lines(&mut source, file)
+        self.read_lines(source, file)
     }
 
-    fn read_lines(&mut self, source: &mut dyn BufRead, file: &mut LogFile) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        for number in 1.. {
-            bytes.clear();
-            let length = Read::take(&mut *source, LINE_BYTES).read_until(b'\n', &mut bytes)?;
-            if length == 0 {
-                break;
+    fn read_lines(&mut self, source: impl BufRead, file: &mut LogFile) -> io::Result<()> {
+        let (mut lines, mut number) = (Lines::new(source), 0);
+        while let Some(line) = lines.read()? {
+            number += 1;
+            if let RawLine::Whole(bytes) = line {
+                let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+                let text = text.trim_ascii().trim_start_matches('\u{feff}');
+                if text.is_empty() {
+                    continue;
+                }
+                if self.count_text(text).is_some() {
+                    file.lines_read += 1;
+                    continue;
+                }
             }
-            let is_too_long = length as u64 == LINE_BYTES && !bytes.ends_with(b"\n");
-            if is_too_long {
-                source.skip_until(b'\n')?;
-            }
-            let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
-            // A log that was truncated under its writer starts with zeros.
-            let text = text.trim_ascii().trim_start_matches(['\u{feff}', '\0']);
-            if !is_too_long && self.count_text(text).is_some() {
-                file.lines_read += 1;
-            } else if !text.is_empty() {
-                file.lines_skipped += 1;
-                file.first_skipped.get_or_insert(number);
-            }
+            file.lines_skipped += 1;
+            file.first_skipped.get_or_insert(number);
         }
         Ok(())
     }

@@ -55,6 +55,16 @@ fn torn_and_foreign_lines_are_counted_and_passed_over() {
 }
 
 #[test]
+fn lines_may_end_in_lf_cr_or_both() {
+    let with_more_fields = format!("{NGINX} rt=0.003");
+    for ending in ["\n", "\r\n", "\r"] {
+        let summary = summary([&with_more_fields, NGINX, "torn", CADDY, ""].join(ending));
+        let file = &summary.files[0];
+        assert_eq!((summary.requests, file.lines_skipped, file.first_skipped), (3, 1, Some(3)), "{ending:?}");
+    }
+}
+
+#[test]
 fn gzip_is_read_across_members_and_up_to_a_cut() {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     writeln!(encoder, "{NGINX}").unwrap();
