@@ -12,6 +12,7 @@ pub(super) fn parse(text: &str) -> Option<Line<'_>> {
     // Servers escape quotes in the user name, so the first `] "` ends the time.
     let end = memchr::memchr_iter(b']', text.as_bytes()).find(|at| text[at + 1..].starts_with(" \""))?;
     let (client, time) = text[..end].rsplit_once('[')?;
+    let client = after_syslog_tag(client);
     let (request, rest) = quoted(&text[end + 1..])?;
     let (status, rest) = rest.strip_prefix(' ')?.split_once(' ')?;
     let (bytes, rest) = rest.split_at(rest.find(' ')?);
@@ -30,6 +31,13 @@ pub(super) fn parse(text: &str) -> Option<Line<'_>> {
         ..Hit::default()
     };
     Some(Line { hit, client, forwarded_for: rest, user_agent, referrer, ..Line::default() })
+}
+
+/// A syslog prefix may name the web server by its address, which must not be taken for the client's.
+fn after_syslog_tag(words: &str) -> &str {
+    // An IPv6 address may end in two colons.
+    let ends_tag = |at: &usize| words[at + 1..].starts_with(' ') && !words[..*at].ends_with(':');
+    memchr::memchr_iter(b':', words.as_bytes()).find(ends_tag).map_or(words, |at| &words[at + 2..])
 }
 
 /// After a space. Apache writes a quote inside as `\"`, and nginx as `\x22`.

@@ -30,6 +30,7 @@ fn every_format_tells_the_same_story() {
         format!("198.51.100.1:443 {NGINX}"),
         NGINX.replace("Nov", "NOV"),
         format!("Nov  3 11:00:00 web nginx[7]: {NGINX} \"-\" rt=0.003"),
+        format!("2026-11-03T11:00:00+01:00 198.51.100.1 nginx: {NGINX}"),
         NGINX.replace("- - [", "- Ann [x] Lee ["),
         NGINX.replace("GPTBot", r#"a \"quoted\" \\ GPTBot"#),
         NGINX.replace("03/Nov/2026:11:00:00 +0100", "2026-11-03T05:30:00-05:00"),
