@@ -174,13 +174,12 @@ impl Tally {
         if own.waits.iter().any(|(from, until)| *from < hit.at_ms && hit.at_ms < *until) {
             own.counters.add("retry_after_violations", "", 1);
         }
-        let Some(until) = hit.wait_until_ms() else {
-            return if hit.status == 429 {
-                own.counters.add("retry_after_unknown", "", 1)
-            };
-        };
-        own.counters.add("told_to_wait", "", 1);
-        self.note_wait(agent, hit.answered_ms, until);
+        if let Some(until) = hit.wait_until_ms() {
+            own.counters.add("told_to_wait", "", 1);
+            self.note_wait(agent, hit.answered_ms, until);
+        } else if hit.status == 429 {
+            own.counters.add("retry_after_unknown", "", 1);
+        }
     }
 
     fn note_wait(&mut self, agent: AgentId, from: i64, until: i64) {
@@ -210,12 +209,13 @@ impl Tally {
     }
 
     /// Everything counted since the last take.
-    pub fn take(&mut self) -> Vec<Row> {
+    pub(crate) fn take(&mut self) -> Vec<Row> {
         self.take_where(|_| true, |_, _| true)
     }
 
-    /// The same, but safe to store and show. Any path may be a secret link, so a page is named only once it
-    /// `is_public`, and another missing path only when it is asked for again and again and looks like no secret.
+    /// What was counted since the last take and is safe to store and show. Any path may be a secret link, so a page is
+    /// named only once it `is_public`, and another missing path only when it is asked for repeatedly and looks like no
+    /// secret.
     pub fn take_public(&mut self, is_public: impl Fn(&str) -> bool) -> Vec<Row> {
         self.take_where(&is_public, |path, count| {
             is_public(path) || Row::is_discovery_file(path) || (count >= REPEATS && !paths::looks_private(path))
