@@ -9,7 +9,7 @@ use hickory_resolver::proto::rr::{Name, RData, RecordType};
 use porchlight_checks::{Scope, TargetKind, is_reserved_name};
 use porchlight_traffic::{Found, Need};
 use reqwest::header::{CACHE_CONTROL, LOCATION, USER_AGENT};
-use reqwest::{Response, StatusCode};
+use reqwest::{Client, Response, StatusCode};
 use url::Url;
 
 use crate::clients::Clients;
@@ -64,12 +64,26 @@ impl Lookups {
 }
 
 async fn fetch(url: &Url, redirects: usize, max_bytes: usize) -> Option<Found> {
-    // With a target that no host can be, every URL is another's. The clients pin DNS answers, so they are not kept.
-    let clients = Clients::new(&Scope::new(&"https://nowhere.invalid".parse().ok()?, TargetKind::Remote, None));
-    let mut url = url.clone();
+    let clients = public_only()?;
+    follow(url, redirects, max_bytes, |url| clients.for_url(url).ok()).await
+}
+
+/// With a target that no host can be, every URL is another's. The clients pin DNS answers, so they are not kept.
+fn public_only() -> Option<Clients> {
+    Some(Clients::new(&Scope::new(&"https://nowhere.invalid".parse().ok()?, TargetKind::Remote, None)))
+}
+
+/// Each URL is held to the rule on public hosts here, and its DNS answers by the client.
+async fn follow<'a>(
+    url: &Url,
+    redirects: usize,
+    max_bytes: usize,
+    client_for: impl Fn(&Url) -> Option<&'a Client>,
+) -> Option<Found> {
+    let (rules, mut url) = (public_only()?, url.clone());
     for _ in 0..=redirects {
-        clients.check_other(&url).ok().filter(|()| url.scheme() == "https")?;
-        let request = clients.for_url(&url).ok()?.get(url.clone());
+        rules.check_other(&url).ok().filter(|()| url.scheme() == "https")?;
+        let request = client_for(&url)?.get(url.clone());
         let response =
             request.header(USER_AGENT, concat!("Porchlight/", env!("CARGO_PKG_VERSION"))).send().await.ok()?;
         if !response.status().is_redirection() {
@@ -102,10 +116,13 @@ async fn read(mut response: Response, max_bytes: usize) -> Option<Found> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use hickory_resolver::proto::op::{Message, ResponseCode};
     use hickory_resolver::proto::rr::Record;
     use hickory_resolver::proto::rr::rdata::{A, NS, PTR};
-    use tokio::net::UdpSocket;
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+    use tokio::net::{TcpListener, UdpSocket};
 
     use super::*;
 
@@ -117,6 +134,62 @@ mod tests {
             let url = format!("https://{host}:{}/keys", listener.local_addr().unwrap().port());
             assert!(matches!(Lookups::new(None).answer(&Need::Keys(url.parse().unwrap())).await, Found::Failure));
             assert!(listener.accept().is_err(), "{host}");
+        }
+    }
+
+    /// Serves `/document` and redirects to it. Returns its origin, and a client that finds that name on loopback.
+    async fn serve_https() -> (Url, Client) {
+        const HOST: &str = "bot.example.org";
+        // This installs the TLS provider.
+        public_only().unwrap();
+        let pair = rcgen::generate_simple_self_signed([HOST, "127.0.0.1"].map(str::to_owned)).unwrap();
+        let key = rustls::pki_types::PrivatePkcs8KeyDer::from(pair.signing_key.serialize_der());
+        let provider = rustls::crypto::CryptoProvider::get_default().unwrap().clone();
+        let config = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let config = config.unwrap().with_no_client_auth();
+        let config = config.with_single_cert(vec![pair.cert.der().clone()], key.into()).unwrap();
+        let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        tokio::spawn(async move {
+            while let Ok((socket, _)) = listener.accept().await {
+                let mut stream = BufReader::new(acceptor.accept(socket).await.unwrap());
+                let mut head = String::new();
+                while stream.read_line(&mut head).await.unwrap() > "\r\n".len() {}
+                let start = match head.split(' ').nth(1).unwrap() {
+                    "/document" => "200 OK\r\nCache-Control: max-age=600".to_owned(),
+                    "/moved" => "301 Moved\r\nLocation: /document".to_owned(),
+                    "/inward" => format!("301 Moved\r\nLocation: https://{address}/document"),
+                    path => format!("301 Moved\r\nLocation: {path}"),
+                };
+                let answer = format!("HTTP/1.1 {start}\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{{}}");
+                stream.write_all(answer.as_bytes()).await.unwrap();
+                let _ = stream.shutdown().await;
+            }
+        });
+        let client = Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .resolve(HOST, address)
+            .tls_certs_only([reqwest::Certificate::from_der(pair.cert.der()).unwrap()]);
+        (format!("https://{HOST}:{}", address.port()).parse().unwrap(), client.build().unwrap())
+    }
+
+    #[tokio::test]
+    async fn a_document_arrives_over_https_and_no_redirect_leads_to_a_private_address() {
+        let (origin, client) = serve_https().await;
+        let cases = [
+            ("/document", 0, true),
+            ("/moved", 0, false),
+            ("/moved", LIST_REDIRECTS, true),
+            ("/inward", LIST_REDIRECTS, false),
+            ("/circle", LIST_REDIRECTS, false),
+        ];
+        for (path, redirects, arrives) in cases {
+            let found = follow(&origin.join(path).unwrap(), redirects, 2, |_| Some(&client)).await;
+            let is_whole =
+                matches!(&found, Some(Found::Document { body, max_age_seconds: Some(600) }) if body == b"{}");
+            assert_eq!((found.is_some(), is_whole), (arrives, arrives), "{path} with {redirects} redirects");
         }
     }
 
