@@ -11,6 +11,8 @@ use pingora::http::RequestHeader;
 pub const FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 pub const HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
+/// Room for any one address, which is written piece by piece.
+const ADDRESS_BYTES: usize = 40;
 
 pub struct Trusted(pub Vec<IpNet>);
 
@@ -29,7 +31,7 @@ impl Trusted {
     }
 
     pub fn stamp(&self, request: &mut RequestHeader, peer: IpAddr, is_https: bool) -> pingora::Result<()> {
-        let (is_trusted, mut chain) = (self.contains(peer), Vec::new());
+        let (is_trusted, mut chain) = (self.contains(peer), Vec::with_capacity(ADDRESS_BYTES));
         if is_trusted {
             request.headers.get_all(FOR).iter().for_each(|hops| chain.extend([hops.as_bytes(), b", "].concat()));
         } else {

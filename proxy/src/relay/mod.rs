@@ -15,8 +15,8 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::header::{ACCEPT, COOKIE, HOST};
-use http::{HeaderName, HeaderValue};
+use http::header::{ACCEPT, COOKIE, HOST, TRANSFER_ENCODING};
+use http::{HeaderName, HeaderValue, Method, Version};
 use pingora::connectors::http::Connector;
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::modules::http::HttpModules;
@@ -165,6 +165,16 @@ fn peer_of(session: &Session) -> Option<IpAddr> {
     Some(session.client_addr()?.as_inet()?.ip().to_canonical())
 }
 
+/// Pingora would send chunks and interim responses, of which HTTP/1.0 knows neither.
+#[cold]
+fn frame_for_http_1_0(session: &mut Session, response: &mut ResponseHeader) {
+    session.set_ignore_info_resp(true);
+    if response.remove_header(&TRANSFER_ENCODING).is_some() {
+        // Only a close can end the body now.
+        session.set_keepalive(None);
+    }
+}
+
 #[async_trait]
 impl ProxyHttp for Relay {
     type CTX = Visit;
@@ -268,6 +278,9 @@ impl ProxyHttp for Relay {
         if response.headers.contains_key(KEEP_ALIVE) {
             response.remove_header(&KEEP_ALIVE);
         }
+        if session.req_header().version == Version::HTTP_10 {
+            frame_for_http_1_0(session, response);
+        }
         if let Some((markdown, _)) = self.markdown(visit) {
             markdown.announce(session.req_header(), response)?;
         }
@@ -319,6 +332,8 @@ impl ProxyHttp for Relay {
                 self.observe(session.req_header(), &response, visit);
                 visit.observation.finish(None);
             }
+            // On HTTP/2, Pingora would send a body even in answer to HEAD, which clients take for a protocol error.
+            let body = if session.req_header().method == Method::HEAD { Bytes::new() } else { body };
             let _ = session.write_error_response(response, body).await;
         }
         FailToProxy { error_code: status, can_reuse_downstream: false }

@@ -41,6 +41,14 @@ fn both_versions_of_http_are_served_over_tls() {
 }
 
 #[test]
+fn a_dead_upstream_is_a_502_also_for_head_over_http_2() {
+    let (folder, (_held, dead)) = (folder(), closed_port());
+    let proxy = secure(folder.path(), &dead);
+    let seen = curl(folder.path(), &proxy, "shop.example", "--cacert shop.pem --http2 --head").unwrap();
+    assert!(seen.starts_with("HTTP/2 502"), "{seen}");
+}
+
+#[test]
 fn each_site_has_its_certificate_and_a_renewal_needs_no_restart() {
     let folder = folder();
     let (folder, names) = (folder.path(), ["shop", "docs"]);

@@ -161,6 +161,23 @@ fn old_and_pipelining_clients_are_served() {
 }
 
 #[test]
+fn an_http_1_0_client_gets_neither_chunks_nor_hints() {
+    let site = upstream(|mut stream| {
+        read_head(&mut stream);
+        write(&mut stream, "HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n");
+        write(&mut stream, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\ntea\r\n0\r\n\r\n");
+    });
+    for header in ["", "Connection: keep-alive\r\n"] {
+        let proxy = Proxy::passing_to(&site, "");
+        let mut stream = connect(&proxy.listen);
+        write(&mut stream, format!("GET / HTTP/1.0\r\n{header}\r\n"));
+        let answer = read_answer(&mut stream);
+        assert_eq!((answer.status, answer.text().as_str()), (200, "tea"), "{header}");
+        assert!(answer.head.contains("\nconnection: close\n"), "{}", answer.head);
+    }
+}
+
+#[test]
 fn sites_are_told_apart_by_host_name() {
     let (proxy, _folder) = configured(&format!(
         "[[site]]\nhosts = ['*.shop.example']\nupstreams = ['{}']\n[[site]]\nhosts = ['docs.shop.example']\nupstreams = ['{}']",
