@@ -18,14 +18,17 @@ use pingora::upstreams::peer::HttpPeer;
 use pingora::{Error, ErrorType, Result};
 
 use super::{accept, headers};
+use crate::relay::MAX_TRIES;
 
-/// Other servers after a failed connection, or a fresh connection after a stale one.
-const MAX_TRIES: usize = 4;
 const MAX_INTERIM_RESPONSES: usize = 8;
 /// An unwanted body is read to its end, to keep the connection, if that takes no more than this.
 const DRAINED: (usize, Duration) = (64 << 10, Duration::from_millis(100));
-const HOP_BY_HOP: [&str; 7] =
-    ["connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade"];
+/// Those that Pingora's own loop keeps from the origin.
+#[rustfmt::skip]
+const HOP_BY_HOP: [&str; 10] = [
+    "connection", "http2-settings", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te",
+    "trailer", "transfer-encoding", "upgrade",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asking {

@@ -36,6 +36,8 @@ use crate::{Observation, Observer};
 
 /// Carries a secret on probes that go round through the public origin, so that they are not taken for visitors.
 pub const PROBE_MARK: HeaderName = HeaderName::from_static("x-porchlight-probe");
+/// Of one request: other servers after a failed connection, or a fresh connection after a stale one.
+pub const MAX_TRIES: usize = 4;
 const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
 
 /// One site, as its requests see it.

@@ -21,10 +21,8 @@ use tokio::time::{sleep, timeout};
 
 use super::gathering::Gathering;
 use crate::config::Config;
-use crate::relay::{Certificates, Relay};
+use crate::relay::{Certificates, MAX_TRIES, Relay};
 
-/// Of one request: other servers after a failed connection, or a fresh connection after a stale one.
-const MAX_TRIES: usize = 4;
 /// A connection that was just accepted may still be in its handshake, where it is not yet counted.
 const HANDSHAKES: Duration = Duration::from_millis(250);
 /// Pingora closes idle connections the moment it stops, which loses a request that is on its way. Within this time a

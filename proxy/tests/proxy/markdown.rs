@@ -141,6 +141,15 @@ fn a_private_page_is_converted_for_its_visitor_alone() {
 }
 
 #[test]
+fn a_proxys_password_reaches_the_origin_on_neither_path() {
+    let (server, proxy) = site_of(vec![("/tea", page("Hot"))]);
+    for path in ["/tea", "/tea.md"] {
+        assert_eq!(proxy.get_with(path, "Proxy-Authorization: Basic bWU6c2VjcmV0").status, 200);
+    }
+    assert!(server.requests().iter().all(|request| request.header("proxy-authorization").is_empty()));
+}
+
+#[test]
 fn the_origins_own_markdown_wins() {
     let (_server, proxy) = site("", |request| match request.path() {
         "/negotiates" if request.header("accept").starts_with("text/markdown") => Some(own_markdown()),
