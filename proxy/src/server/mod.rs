@@ -47,6 +47,7 @@ fn start(args: Args) -> Result<(), Failure> {
     let is_test = args.test;
     let config = Config::of(args)?;
     let (routes, certificates) = (Route::all(&config)?, Arc::new(Certificates::load(&config)?));
+    check_system_authorities()?;
     if is_test {
         println!("The settings are valid: {}.", counted(config.sites.len(), "site"));
         return Ok(());
@@ -58,6 +59,14 @@ fn start(args: Args) -> Result<(), Failure> {
     let result = runtime.block_on(run(&config, routes, certificates));
     runtime.shutdown_background();
     result
+}
+
+/// Pingora panics on what it cannot read of them, even if no upstream has TLS.
+fn check_system_authorities() -> Result<(), String> {
+    pingora::tls::load_platform_certs_incl_env_into_store(&mut rustls::RootCertStore::empty()).map_err(|error| {
+        let help = "check the files that SSL_CERT_FILE and SSL_CERT_DIR name, or unset them";
+        format!("cannot read the system's certificate authorities: {}\nhelp: {help}", error.root_cause())
+    })
 }
 
 async fn run(config: &Config, routes: Arc<[Route]>, certificates: Arc<Certificates>) -> Result<(), Failure> {

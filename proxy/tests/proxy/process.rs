@@ -18,6 +18,7 @@ fn a_mistake_gets_its_cause_and_a_way_out() {
         "[[site]]\nhosts = ['a.example']\n[[site]]\nhosts = ['A.example']",
     )
     .unwrap();
+    std::fs::write(folder.path().join("name.toml"), "[[site]]\nname = 'shop.spare'").unwrap();
     let site = |more: &str| format!("--test --upstream http://127.0.0.1:1 {more}");
     let cases = [
         ("--test".to_owned(), "there is no upstream"),
@@ -30,6 +31,7 @@ fn a_mistake_gets_its_cause_and_a_way_out() {
         (site("--listen 0.0.0.0:1"), "the proxy's own listeners"),
         (site("--listen-tls 127.0.0.1:2"), "no certificate"),
         (site("--listen-tls 127.0.0.1:2 --certificate typo.toml --key typo.toml"), "no whole PEM certificate"),
+        (site("--config name.toml"), "another site's files"),
         (site("--probe-public"), "needs the site's address"),
         (
             format!("--upstream http://{taken} --admin 127.0.0.1:0 --listen {}", mirror("b").replace("http://", "")),
@@ -41,6 +43,17 @@ fn a_mistake_gets_its_cause_and_a_way_out() {
         let error = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(2), "{flags}");
         assert!(error.contains(cause) && error.contains("\nhelp: ") && !error.contains("hunter2"), "{flags}: {error}");
+    }
+}
+
+#[test]
+fn unreadable_authorities_are_a_mistake_and_no_panic() {
+    let folder = folder();
+    for mode in ["--test", "--listen 127.0.0.1:0 --admin 127.0.0.1:0 --no-observe"] {
+        let mut command = command(folder.path(), &format!("{mode} --upstream {}", mirror("a")));
+        let output = command.env("SSL_CERT_FILE", "absent.pem").env_remove("SSL_CERT_DIR").output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && error.contains("SSL_CERT_FILE"), "{mode}: {error}");
     }
 }
 
