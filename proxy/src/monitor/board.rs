@@ -143,6 +143,9 @@ impl Board {
         self.latest_sound.store(None);
         self.unaided.store(None);
         self.observer.watch([]);
+        self.traffic.withdraw_findings();
+        lock(&self.hindrance).take();
+        lock(&self.webhook_fault).take();
     }
 
     /// Drops the orders that came while it was not this replica's turn.

@@ -107,8 +107,6 @@ impl Prober {
     pub async fn scan_unaided(&self, aided: &Assessment, accepted: Option<&Baseline>) -> Option<Unaided> {
         let mut settings = self.watch.settings(self.watch.unaided.as_ref()?, accepted);
         settings.profile = Some(aided.profile);
-        // The owner's journeys may do things, and are not taken twice.
-        settings.journeys.clear();
         let mut evidence = Evidence::new(settings);
         evidence.examine_too(&aided.pages.iter().map(|page| page.place.clone()).collect());
         self.collector(evidence.settings()).collect(&mut evidence).await;

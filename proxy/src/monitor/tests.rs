@@ -5,6 +5,7 @@ use porchlight_checks::Verdict;
 use porchlight_tests::Server;
 
 use super::*;
+use crate::cluster::Cluster;
 
 fn until(what: &str, holds: impl Fn() -> bool) {
     let has_come = (0..2400).any(|_| {
@@ -16,20 +17,40 @@ fn until(what: &str, holds: impl Fn() -> bool) {
     assert!(has_come, "never: {what}");
 }
 
-#[test]
-fn a_panic_in_a_check_is_no_pass_and_the_monitor_goes_on() {
-    let (site, is_buggy) = (Server::healthy(), Arc::new(AtomicBool::new(false)));
-    let mut watch = Watch::new("site", site.url.parse().unwrap());
-    watch.probe_every = Duration::from_millis(200);
+fn watch(site: &Server) -> Watch {
+    Watch { probe_every: Duration::from_millis(200), ..Watch::new("site", site.url.parse().unwrap()) }
+}
+
+/// Its scans panic while `is_buggy` is set.
+fn monitor(watch: Watch, is_buggy: &Arc<AtomicBool>) -> Monitor {
     // This runs where answers are parsed, inside a scan.
-    let (mut options, switch) = (Options::default(), is_buggy.clone());
-    options.on_answer = Some(Arc::new(move |_, _| assert!(!switch.load(Relaxed), "a bug in a check")));
-    let monitor = Monitor::start_with(watch, options).unwrap();
+    let (mut options, is_buggy) = (Options::default(), is_buggy.clone());
+    options.on_answer = Some(Arc::new(move |_, _| assert!(!is_buggy.load(Relaxed), "a bug in a check")));
+    Monitor::start_with(watch, options).unwrap()
+}
+
+#[test]
+fn a_panic_in_a_check_is_an_outage_and_no_pass_and_the_monitor_goes_on() {
+    let (site, is_buggy) = (Server::healthy(), Arc::default());
+    let monitor = monitor(Watch { outage_after: Duration::ZERO, ..watch(&site) }, &is_buggy);
+    let has_outage = || monitor.0.journal.history().open_incidents().any(|incident| incident.is_outage);
 
     for (has_bug, verdict) in [(false, Verdict::Pass), (true, Verdict::CouldNotJudge), (false, Verdict::Pass)] {
         is_buggy.store(has_bug, Relaxed);
         until("the verdict follows", || monitor.0.verdict() == Some(verdict));
         assert!(!has_bug || monitor.report().is_none());
+        until("the incident follows", || has_outage() == has_bug);
     }
     assert!(monitor.0.counters.panics.load(Relaxed) > 0);
+}
+
+#[test]
+fn no_replica_serves_a_pass_that_the_prober_cannot_renew() {
+    let (site, cluster, is_buggy) = (Server::healthy(), Cluster::new(), Arc::default());
+    let watch = Watch { database: cluster.address().parse().ok(), ..watch(&site) };
+    let replicas = [(); 2].map(|()| monitor(watch.clone(), &is_buggy));
+    for has_bug in [false, true, false] {
+        is_buggy.store(has_bug, Relaxed);
+        until("both follow", || replicas.iter().all(|replica| replica.report().is_none() == has_bug));
+    }
 }

@@ -94,12 +94,12 @@ impl Watcher {
             let is_probing = !matches!(step, Step::Consider(_));
             if !survives(self.take(step)).await {
                 self.board.counters.panics.fetch_add(1, Relaxed);
-                let what =
-                    "a check failed with a bug in Porchlight; please report it, with the panic on standard error";
-                log::error!("{}: {what}", self.board.name);
+                let (what, fix) =
+                    ("a check failed with a bug in Porchlight", "please report it, with the panic on standard error");
+                log::error!("{}: {what}; {fix}", self.board.name);
                 if is_probing {
-                    *lock(&self.board.hindrance) = Some(what.to_owned());
                     self.prober.evidence = None;
+                    survives(self.withhold_verdict(what, fix)).await;
                     self.scan_after_a_pause(Duration::MAX);
                 }
             }
@@ -202,97 +202,107 @@ impl Watcher {
             (Instant::now() + self.next_pause(longest.min(self.watch.probe_every)), None);
     }
 
+    /// While no round comes to an end, the last verdict must not stand, here or at another replica.
+    async fn withhold_verdict(&mut self, what: &str, fix: &str) {
+        *lock(&self.board.hindrance) = Some(format!("{what}; {fix}"));
+        let findings = self.wording().hindrance(&Place::path(self.watch.target.path()), what, fix);
+        let changed = self.incidents.update(&self.board.journal.history(), findings, Timestamp::now());
+        self.record(Vec::new(), Vec::new(), changed).await;
+        self.board.traffic.learn_findings(&self.board);
+    }
+
+    async fn note_interruption(&mut self) {
+        self.interruptions += 1;
+        if self.interruptions < MAX_INTERRUPTIONS {
+            return self.scan_after_a_pause(LONGEST_PAUSE_WHILE_DOWN);
+        }
+        let (what, fix) =
+            ("the site stops answering during each scan", "let the probes past its rate limit, or lower max_pages");
+        log::warn!("{}: {what}; {fix}", self.board.name);
+        self.withhold_verdict(what, fix).await;
+        self.scan_after_a_pause(Duration::MAX);
+    }
+
     /// Records and shows what a round found. True if its regressions are not those of the round before.
     async fn conclude(&mut self, round: Result<Round, Interrupted>) -> bool {
-        let Ok(Round { judgement, accepted, gains, rotation }) = round else {
-            self.interruptions += 1;
-            if self.interruptions >= MAX_INTERRUPTIONS {
-                let what =
-                    "the site stops answering during each scan; let the probes past its rate limit, or lower max_pages";
-                log::warn!("{}: {what}", self.board.name);
-                *lock(&self.board.hindrance) = Some(what.to_owned());
-            }
-            self.scan_after_a_pause(if self.interruptions < MAX_INTERRUPTIONS {
-                LONGEST_PAUSE_WHILE_DOWN
-            } else {
-                Duration::MAX
-            });
+        let Ok(round) = round else {
+            self.note_interruption().await;
             return false;
         };
         self.interruptions = 0;
-        let (board, now, before) = (self.board.clone(), judgement.at, self.accepted());
-        let has_state = accepted.is_some();
-        let mut entries: Vec<Entry> = rotation.map(Entry::Rotation).into_iter().collect();
-        let mut events: Vec<String> = gains.iter().flat_map(describe).collect();
-        if before.is_none() && has_state {
-            let is_first = board.journal.history().accepted.is_none();
-            let why = if is_first {
-                "The first complete scan"
-            } else {
-                "The public origin, profile or rendering changed, so this scan"
-            };
-            events.push(format!("{why} is the accepted state: {}", counted(judgement.assessment.pages.len(), "page")));
-        }
-        entries.extend(
-            accepted.filter(|accepted| Some(accepted) != before.as_deref()).map(|new| Entry::Accepted(Arc::new(new))),
-        );
+        let (board, has_state) = (self.board.clone(), round.accepted.is_some());
+        let (entries, events) = (self.entries_of(&round), self.events_of(&round));
+        let (judgement, earlier) = (Arc::new(round.judgement), board.latest.load_full());
         let findings = self.wording().findings(&judgement);
         let obstacle = findings.unjudged.first().filter(|_| findings.is_obstructed);
         let hindrance = obstacle.filter(|_| !has_state).map(|fault| format!("{}; {}", fault.message, fault.fix));
-        let changed = {
-            let (history, score) = (board.journal.history(), judgement.assessment.score.value);
-            let is_on_record =
-                |(at, last): (&Timestamp, &Option<f64>)| *last == score && now.duration_since(*at) < SCORE_EVERY;
-            entries.extend(
-                (has_state && !history.scores.last_key_value().is_some_and(is_on_record))
-                    .then_some(Entry::Score(now, score)),
-            );
-            entries.extend(now.checked_sub(self.watch.retention).ok().and_then(|before| history.expiry(before)));
-            self.incidents.update(&history, findings, now)
-        };
+        let changed = self.incidents.update(&board.journal.history(), findings, judgement.at);
         self.record(entries, events, changed).await;
 
-        if std::mem::replace(&mut *lock(&board.hindrance), hindrance.clone()) != hindrance {
-            hindrance.iter().for_each(|why| log::warn!("{}: no complete scan yet: {why}", board.name));
-        }
-        let (judgement, earlier) = (Arc::new(judgement), board.latest.load_full());
         let regressed = |judgement: &Judgement| judgement.comparison.suspects();
         let has_changed = earlier.as_deref().map(regressed).unwrap_or_default() != regressed(&judgement);
-        let is_sound = judgement.assessment.obstacle.is_none();
         if has_changed || earlier.is_some_and(|earlier| earlier.comparison.verdict() != judgement.comparison.verdict())
         {
             (self.pause, self.next_recheck) = (FIRST_PAUSE, None);
         }
-        let is_well = judgement.comparison.verdict() == Verdict::Pass
-            && board.journal.history().open_incidents().next().is_none();
-        match () {
-            // A site without a readable entry page is still scanned whole, which is too much to repeat at once.
-            () if judgement
-                .assessment
-                .obstacle
-                .as_ref()
-                .is_some_and(|obstacle| obstacle.kind == ObstacleKind::NoPage) =>
-            {
-                self.scan_after_a_pause(Duration::MAX)
-            }
-            () if !is_sound => self.scan_after_a_pause(LONGEST_PAUSE_WHILE_DOWN),
-            () if is_well => (self.pause, self.next_recheck) = (FIRST_PAUSE, None),
-            () if self.next_recheck.is_some() => {}
-            () => {
-                let is_pending =
-                    self.incidents.is_clearing() || judgement.comparison.verdict() == Verdict::CouldNotJudge;
-                self.next_recheck = Some(
-                    Instant::now()
-                        + self.next_pause(if is_pending { 2 * LONGEST_PAUSE_WHILE_DOWN } else { LONGEST_PAUSE }),
-                );
-            }
-        }
-        if is_sound {
+        self.plan_next_look(&judgement);
+        if judgement.assessment.obstacle.is_none() {
             board.latest_sound.store(Some(judgement.clone()));
         }
         board.latest.store(has_state.then_some(judgement));
+        // Only now, or the verdict from before a hindrance would show for a moment.
+        if std::mem::replace(&mut *lock(&board.hindrance), hindrance.clone()) != hindrance {
+            hindrance.iter().for_each(|why| log::warn!("{}: no complete scan yet: {why}", board.name));
+        }
         board.traffic.learn_findings(&board);
         has_changed
+    }
+
+    /// What a round changes in the history, apart from incidents and events.
+    fn entries_of(&self, Round { judgement, accepted, rotation, .. }: &Round) -> Vec<Entry> {
+        let (before, now, score) = (self.accepted(), judgement.at, judgement.assessment.score.value);
+        let history = self.board.journal.history();
+        let is_on_record =
+            |(at, last): (&Timestamp, &Option<f64>)| *last == score && now.duration_since(*at) < SCORE_EVERY;
+        let is_score_due = accepted.is_some() && !history.scores.last_key_value().is_some_and(is_on_record);
+        let newly_accepted = accepted.as_ref().filter(|accepted| Some(*accepted) != before.as_deref());
+        let entries = [
+            rotation.clone().map(Entry::Rotation),
+            newly_accepted.map(|accepted| Entry::Accepted(Arc::new(accepted.clone()))),
+            is_score_due.then_some(Entry::Score(now, score)),
+            now.checked_sub(self.watch.retention).ok().and_then(|before| history.expiry(before)),
+        ];
+        entries.into_iter().flatten().collect()
+    }
+
+    fn events_of(&self, round: &Round) -> Vec<String> {
+        let mut events: Vec<String> = round.gains.iter().flat_map(describe).collect();
+        if round.accepted.is_some() && self.accepted().is_none() {
+            let why = match self.board.journal.history().accepted {
+                None => "The first complete scan",
+                Some(_) => "The public origin, profile or rendering changed, so this scan",
+            };
+            let pages = counted(round.judgement.assessment.pages.len(), "page");
+            events.push(format!("{why} is the accepted state: {pages}"));
+        }
+        events
+    }
+
+    fn plan_next_look(&mut self, Judgement { assessment, comparison, .. }: &Judgement) {
+        let verdict = comparison.verdict();
+        let is_well = verdict == Verdict::Pass && self.board.journal.history().open_incidents().next().is_none();
+        match assessment.obstacle.as_ref().map(|obstacle| &obstacle.kind) {
+            // A site without a readable entry page is still scanned whole, which is too much to repeat at once.
+            Some(ObstacleKind::NoPage) => self.scan_after_a_pause(Duration::MAX),
+            Some(_) => self.scan_after_a_pause(LONGEST_PAUSE_WHILE_DOWN),
+            None if is_well => (self.pause, self.next_recheck) = (FIRST_PAUSE, None),
+            None if self.next_recheck.is_some() => {}
+            None => {
+                let is_pending = self.incidents.is_clearing() || verdict == Verdict::CouldNotJudge;
+                let pause = self.next_pause(if is_pending { 2 * LONGEST_PAUSE_WHILE_DOWN } else { LONGEST_PAUSE });
+                self.next_recheck = Some(Instant::now() + pause);
+            }
+        }
     }
 
     /// An incident and its alert are committed together, so a crash neither loses the alert nor repeats the incident.

@@ -17,19 +17,8 @@ impl Wording<'_> {
             Problem::gather(comparison.regressions.iter().map(|change| (change.check, &change.finding, None)));
         let members =
             |problem: &Problem<'_>| problem.members.iter().map(|(check, finding)| self.fault(check, finding)).collect();
-        let unjudged = |check: &str, page: &Place, message: &str, fix: &str| Fault {
-            check: check.to_owned(),
-            page: page.clone(),
-            is_on_page: self.is_page(page),
-            code: "unjudged".to_owned(),
-            subject: String::new(),
-            cause: None,
-            message: self.board.masked(message),
-            observed: None,
-            fix: fix.to_owned(),
-        };
         let obstacle = assessment.obstacle.iter().map(|obstacle| {
-            unjudged(
+            self.unjudged(
                 "secure-entry",
                 &obstacle.place,
                 &obstacle.message,
@@ -37,7 +26,7 @@ impl Wording<'_> {
             )
         });
         let gaps = comparison.unavailable.iter().map(|gap| {
-            unjudged(
+            self.unjudged(
                 "page-status",
                 &gap.place,
                 &gap.to_string(),
@@ -50,6 +39,26 @@ impl Wording<'_> {
             unjudged: obstacle.chain(gaps).collect(),
             is_obstructed: assessment.obstacle.is_some(),
             unstable: unstable.map(|change| self.fault(change.check, &change.finding)).collect(),
+        }
+    }
+
+    /// Of a round that came to no judgement.
+    pub fn hindrance(&self, entry: &Place, what: &str, fix: &str) -> Findings {
+        let unjudged = vec![self.unjudged("secure-entry", entry, what, fix)];
+        Findings { unjudged, is_obstructed: true, ..Findings::default() }
+    }
+
+    fn unjudged(&self, check: &str, page: &Place, message: &str, fix: &str) -> Fault {
+        Fault {
+            check: check.to_owned(),
+            page: page.clone(),
+            is_on_page: self.is_page(page),
+            code: "unjudged".to_owned(),
+            subject: String::new(),
+            cause: None,
+            message: self.board.masked(message),
+            observed: None,
+            fix: fix.to_owned(),
         }
     }
 

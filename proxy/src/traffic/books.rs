@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -121,14 +120,19 @@ impl Books {
 
     fn exchange_bulletins(&mut self) -> Result<(), String> {
         let shared = &self.shared;
-        if shared.has_news.swap(false, Relaxed) {
-            let posted = self.ledger.post(&serde_json::json!(**shared.bulletin.load()).to_string());
-            self.bulletin_version = posted.inspect_err(|_| shared.has_news.store(true, Relaxed))?;
+        let news = lock(&shared.unposted).clone();
+        if let Some(news) = news {
+            self.bulletin_version = self.ledger.post(&serde_json::json!(*news).to_string())?;
+            lock(&shared.unposted).take_if(|unposted| Arc::ptr_eq(unposted, &news));
         } else if let Some((version, json)) = self.ledger.posted_since(self.bulletin_version)? {
             self.bulletin_version = version;
             let bulletin: Bulletin = serde_json::from_str(&json).map_err(|error| error.to_string())?;
-            shared.site.store(Arc::new(bulletin.site()));
-            shared.bulletin.store(Arc::new(bulletin));
+            let (site, unposted) = (bulletin.site(), lock(&shared.unposted));
+            // This replica may have made a newer one meanwhile.
+            if unposted.is_none() {
+                shared.site.store(Arc::new(site));
+                shared.bulletin.store(Arc::new(bulletin));
+            }
         }
         Ok(())
     }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use porchlight_checks::{Change, Evidence, Level, Place, Problem, RobotsRules};
 use serde::{Deserialize, Serialize};
 
 use super::Traffic;
+use crate::lock;
 use crate::monitor::{Board, Judgement};
 
 const MAX_PATHS: usize = 100_000;
@@ -62,19 +62,33 @@ impl Traffic {
         self.shared.site.store(Arc::new(Site { robots, paths }));
     }
 
-    /// Call when the board has a new judgement.
+    /// Call when the board has a new judgement, or can no longer vouch for its last.
     pub fn learn_findings(&self, board: &Board) {
-        let Some(latest) = board.latest_sound.load_full() else { return };
-        let examined = latest.assessment.pages.iter().map(|page| page.place.as_str().to_owned()).collect();
-        let mut bulletin = Bulletin { examined, problems: problems(&latest, board), ..Bulletin::default() };
+        let (examined, problems) = match board.latest_sound.load_full() {
+            Some(latest) => {
+                let examined = latest.assessment.pages.iter().map(|page| page.place.as_str().to_owned());
+                (examined.collect(), problems(&latest, board))
+            }
+            None => {
+                let earlier = self.bulletin();
+                (earlier.examined.clone(), earlier.problems.clone())
+            }
+        };
+        let mut bulletin = Bulletin { examined, problems, ..Bulletin::default() };
         if self.is_replica() {
             let site = self.shared.site.load();
             (bulletin.report, bulletin.baseline) = (board.report(), board.baseline());
             bulletin.robots = site.robots.as_deref().map(RobotsRules::to_text);
             bulletin.paths = site.paths.iter().cloned().collect();
         }
-        self.shared.bulletin.store(Arc::new(bulletin));
-        self.shared.has_news.store(self.is_replica(), Relaxed);
+        let (bulletin, mut unposted) = (Arc::new(bulletin), lock(&self.shared.unposted));
+        *unposted = self.is_replica().then(|| bulletin.clone());
+        self.shared.bulletin.store(bulletin);
+    }
+
+    /// Call when this replica stops probing. Posted late, its findings would replace those of the next one.
+    pub fn withdraw_findings(&self) {
+        lock(&self.shared.unposted).take();
     }
 
     /// The pages that agents fetch most, the first one first. Every scan examines them.

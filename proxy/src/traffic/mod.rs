@@ -10,7 +10,6 @@ mod inbox;
 mod ledger;
 mod overview;
 
-use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -42,7 +41,8 @@ struct Shared {
     inbox: Inbox,
     site: ArcSwap<bulletin::Site>,
     bulletin: ArcSwap<Bulletin>,
-    has_news: AtomicBool,
+    /// The bulletin, until the other replicas can read it.
+    unposted: Mutex<Option<Arc<Bulletin>>>,
     unsent: Mutex<books::Unsent>,
     /// Of the last [`WINDOW_DAYS`], and a little behind.
     overview: ArcSwap<Overview>,
@@ -59,7 +59,7 @@ impl Traffic {
             inbox: Inbox::new(agents.clone()),
             site: ArcSwap::default(),
             bulletin: ArcSwap::default(),
-            has_news: AtomicBool::new(false),
+            unposted: Mutex::default(),
             unsent: Mutex::default(),
             overview: ArcSwap::from_pointee(Overview::new(Vec::new(), &agents, WINDOW_DAYS)),
             totals: Mutex::default(),
