@@ -127,6 +127,10 @@ impl Metrics<'_> {
     }
 
     fn judgement(&mut self, board: &Board) {
+        // The verdict is the prober's to give. Here it would read as a site that cannot be judged.
+        if board.is_standing_by() {
+            return;
+        }
         let now = board.verdict().unwrap_or(Verdict::CouldNotJudge);
         for (name, verdict) in
             [("pass", Verdict::Pass), ("regressed", Verdict::Regressed), ("could_not_judge", Verdict::CouldNotJudge)]

@@ -16,6 +16,7 @@ fn two_replicas_outlive_the_database_and_the_prober_with_exact_counts_and_one_al
         until("the counts add up", || counts_of(proxy, "OAI-SearchBot")["requests"] == total);
     };
     assert_eq!((first.metric("probing"), second.metric("probing"), second.metric("probe_requests")), (1.0, 0.0, 0.0));
+    assert_eq!((first.metric("verdict"), second.metric("verdict")), (1.0, 0.0));
     assert_eq!(second.order("/api/accept?incident=all").status, 409);
 
     std::thread::scope(|scope| {
