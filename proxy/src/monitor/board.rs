@@ -1,6 +1,6 @@
 //! What a monitor shows to the admin listener, and the orders that it takes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -81,7 +81,7 @@ impl Board {
         let ((observer, served), (commands, orders)) = (Observer::new(), mpsc::channel(8));
         let address = watch.checks.public_origin().or(watch.address.as_ref()).unwrap_or(&watch.target);
         let origin = |url: &url::Url| format!("{}/", url.origin().ascii_serialization());
-        let secrets = secrets.into_iter().map(|secret| (secret, "[secret]".to_owned()));
+        let secrets = secrets.into_iter().flat_map(spellings).map(|secret| (secret, "[secret]".to_owned()));
         let own_listener = watch.address.as_ref().map(|_| (origin(&watch.target), origin(address)));
         let board = Self {
             name: watch.name.clone(),
@@ -164,4 +164,10 @@ impl Board {
         let (sightings, since) = (lock(&self.sightings), Timestamp::now() - LATELY);
         (sightings.values().filter(|seen| seen.probed.max(seen.served) >= Some(since)).count(), sightings.len())
     }
+}
+
+/// Reports and the dashboard are masked after they have been escaped.
+fn spellings(secret: String) -> BTreeSet<String> {
+    let json = serde_json::json!(secret).to_string();
+    BTreeSet::from([json[1..json.len() - 1].to_owned(), maud::html! { (secret) }.into_string(), secret])
 }

@@ -54,3 +54,10 @@ fn no_replica_serves_a_pass_that_the_prober_cannot_renew() {
         until("both follow", || replicas.iter().all(|replica| replica.report().is_none() == has_bug));
     }
 }
+
+#[test]
+fn a_secret_is_masked_also_where_it_was_escaped() {
+    let watch = Watch::new("site", "http://shop.example".parse().unwrap());
+    let (board, ..) = Board::new(&watch, vec![r#"tea&"cake""#.to_owned()]).unwrap();
+    assert_eq!(board.masked(r#"tea&"cake" tea&\"cake\" tea&amp;&quot;cake&quot;"#), "[secret] [secret] [secret]");
+}

@@ -76,7 +76,7 @@ impl Wording<'_> {
             cause: finding.cause.clone(),
             message: self.board.masked(&finding.message),
             observed: finding.observed.as_deref().map(|observed| self.board.masked(observed)),
-            fix: finding.fix.as_deref().unwrap_or(check.fix).to_owned(),
+            fix: self.board.masked(finding.fix.as_deref().unwrap_or(check.fix)),
         }
     }
 }
