@@ -80,7 +80,8 @@ impl Journal {
     /// Applies the entries at once, and returns when they are on disk or cannot be put there.
     pub async fn record(&self, entries: Vec<Entry>) {
         let (done, committed) = oneshot::channel();
-        entries.iter().for_each(|entry| self.history().apply(entry.clone()));
+        // Under one lock, or a store that is written whole could get an incident without its alert.
+        self.history().extend(entries.iter().cloned());
         match lock(&self.queue).as_ref().filter(|_| !entries.is_empty()).map(|queue| queue.try_send((entries, done))) {
             None => return,
             Some(Err(_)) => self.memory.has_skipped_a_commit.store(true, Ordering::Relaxed),

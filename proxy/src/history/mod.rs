@@ -148,10 +148,21 @@ impl History {
     }
 }
 
+impl Extend<Entry> for History {
+    fn extend<I: IntoIterator<Item = Entry>>(&mut self, entries: I) {
+        entries.into_iter().for_each(|entry| self.apply(entry));
+    }
+}
+
 impl FromIterator<Entry> for History {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
         let mut history = Self::default();
-        entries.into_iter().for_each(|entry| history.apply(entry));
+        history.extend(entries);
         history
     }
+}
+
+/// Since 1970, as both stores keep a time.
+fn nanos(time: Timestamp) -> i64 {
+    time.as_nanosecond().clamp(0, i64::MAX.into()) as i64
 }

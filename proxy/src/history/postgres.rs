@@ -9,7 +9,7 @@ use porchlight_checks::{Baseline, Place};
 use serde_json::{from_str, json};
 use tokio_postgres::{Error, Transaction};
 
-use super::{Alert, Entry, Incident, Store, StoreError};
+use super::{Alert, Entry, Incident, Store, StoreError, nanos};
 use crate::database::{Address, Database, unique_name};
 
 pub const LEASE: Duration = Duration::from_secs(12);
@@ -166,10 +166,6 @@ fn read(kind: &str, key: i64, json: &str) -> Option<Entry> {
         }
         _ => return None,
     })
-}
-
-fn nanos(time: Timestamp) -> i64 {
-    time.as_nanosecond().clamp(0, i64::MAX.into()) as i64
 }
 
 impl fmt::Display for Postgres {

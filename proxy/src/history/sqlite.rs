@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use porchlight_checks::{Baseline, Place};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
-use super::{Alert, Entry, Incident, Store, StoreError};
+use super::{Alert, Entry, Incident, Store, StoreError, nanos};
 use crate::sqlite_schema::migrate;
 
 /// The schema's version is the number of these that have run. Add to the list; never change an entry.
@@ -153,10 +153,6 @@ fn rows<T>(
     read: impl Fn(&Row<'_>) -> Result<T, StoreError>,
 ) -> Result<Vec<T>, StoreError> {
     file.prepare(query)?.query_and_then([], read)?.collect()
-}
-
-fn nanos(time: Timestamp) -> i64 {
-    time.as_nanosecond().clamp(0, i64::MAX.into()) as i64
 }
 
 fn time(nanos: i64) -> Result<Timestamp, StoreError> {
