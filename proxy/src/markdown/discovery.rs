@@ -23,6 +23,8 @@ const MAX_TEXT_BYTES: usize = 128 << 20;
 const SCANS_BETWEEN: u32 = 12;
 const REST_FACTOR: u32 = 20;
 const FIRST_RETRY: Duration = Duration::from_secs(1);
+/// While there are no files at all. A site that was down at the start must not stay without them for long.
+const SLOWEST_FIRST_RETRY: Duration = Duration::from_secs(15);
 /// How long a request waits for the first files.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// The endings of the files that are known before the site has been read.
@@ -66,7 +68,8 @@ impl Discovery {
                     Err(why) => {
                         let why = porchlight_report::plain(&why.replace("\nhelp:", ";"));
                         log::warn!("{}: no new discovery files: {why}", unaided.name);
-                        retry = retry.saturating_mul(2).min(usual_pause);
+                        let slowest = if this.files.load().is_some() { usual_pause } else { SLOWEST_FIRST_RETRY };
+                        retry = retry.saturating_mul(2).min(slowest).min(usual_pause);
                         retry
                     }
                 };
