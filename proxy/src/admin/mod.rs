@@ -11,9 +11,9 @@ use axum::Router;
 use axum::extract::{FromRequestParts, State};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use http::StatusCode;
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http::request::Parts;
+use http::{StatusCode, Uri};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::{oneshot, watch};
@@ -65,9 +65,7 @@ impl FromRequestParts<Arc<Admin>> for About {
     type Rejection = (StatusCode, String);
 
     async fn from_request_parts(request: &mut Parts, admin: &Arc<Admin>) -> Result<Self, Self::Rejection> {
-        let query = url::form_urlencoded::parse(request.uri.query().unwrap_or("").as_bytes());
-        let parameter =
-            |name: &str| query.into_iter().find(|(own, _)| own == name).map(|(_, value)| value.into_owned());
+        let parameter = |name| parameter(&request.uri, name);
         let names = || admin.routes.iter().map(|route| route.name.as_str());
         let unknown = || {
             (
@@ -80,6 +78,11 @@ impl FromRequestParts<Arc<Admin>> for About {
             request.headers.get(ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"));
         Ok(Self { site, board: admin.boards.get(site).cloned(), incident: parameter("incident"), is_from_browser })
     }
+}
+
+fn parameter(uri: &Uri, name: &str) -> Option<String> {
+    let mut query = url::form_urlencoded::parse(uri.query()?.as_bytes());
+    query.find(|(own, _)| own == name).map(|(_, value)| value.into_owned())
 }
 
 const NOT_OBSERVING: (StatusCode, &str) =

@@ -4,15 +4,13 @@ use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use http::{StatusCode, Uri};
 
-use super::{About, NOT_OBSERVING};
+use super::{About, NOT_OBSERVING, parameter};
 use crate::traffic::WINDOW_DAYS;
 
 pub(super) async fn traffic(about: About, uri: Uri) -> Response {
     let Some(board) = &about.board else { return NOT_OBSERVING.into_response() };
-    let query = url::form_urlencoded::parse(uri.query().unwrap_or("").as_bytes());
-    let parameter = |name: &str| query.into_iter().find(|(own, _)| own == name).map(|(_, value)| value.into_owned());
-    let days = parameter("days").map_or(Some(WINDOW_DAYS), |days| days.parse().ok().filter(|days| *days > 0));
-    let format = parameter("format");
+    let days = parameter(&uri, "days").map_or(Some(WINDOW_DAYS), |days| days.parse().ok().filter(|days| *days > 0));
+    let format = parameter(&uri, "format");
     let (Some(days), None | Some("json" | "csv")) = (days, format.as_deref()) else {
         return (StatusCode::BAD_REQUEST, "Ask for ?days=1 or more, and for ?format=json or csv.\n").into_response();
     };
