@@ -154,11 +154,12 @@ fn signed(target: &str, request: &RequestHeader, exchange: &Exchange<'_>) -> Sig
     let asked = request.uri.authority().map_or_else(|| text(request.headers.get(HOST)), |own| own.as_str());
     let bare = |authority: &str| authority.to_ascii_lowercase().trim_start_matches("www.").to_owned();
     // The listener takes any `Host`, so believing it would let in a signature that was made for another site.
-    let authority = exchange.authority.filter(|public| bare(public) != bare(asked)).unwrap_or(asked);
+    let assumed = exchange.authority.filter(|public| bare(public) != bare(asked));
     SignedRequest {
         method: request.method.to_string(),
         scheme: if exchange.is_https { "https" } else { "http" }.to_owned(),
-        authority: authority.to_owned(),
+        authority: assumed.unwrap_or(asked).to_owned(),
+        is_authority_assumed: assumed.is_some(),
         target: target.to_owned(),
         headers: request.headers.iter().map(|(name, value)| (name.to_string(), text(Some(value)).to_owned())).collect(),
     }
@@ -194,7 +195,8 @@ mod tests {
         for (host, expected) in [("www.shop.example", "www.shop.example"), ("blog.example", "shop.example")] {
             let mut request = RequestHeader::build("GET", b"/", None).unwrap();
             request.insert_header("host", host).unwrap();
-            assert_eq!(signed("/", &request, &exchange()).authority, expected);
+            let signed = signed("/", &request, &exchange());
+            assert_eq!((signed.authority.as_str(), signed.is_authority_assumed), (expected, host != expected));
         }
     }
 }

@@ -160,6 +160,7 @@ pub(super) fn signed_request(text: &str) -> Option<SignedRequest> {
         method: request.method,
         scheme: if request.tls.is_some() { "https" } else { "http" }.to_owned(),
         authority: request.host,
+        is_authority_assumed: false,
         target: request.uri,
         headers: headers.collect(),
     })

@@ -146,6 +146,7 @@ impl Verifier {
         }
         let mut by_signature = None;
         let signed = claim.signed.iter();
+        let is_authority_assumed = claim.signed.is_some_and(|request| request.is_authority_assumed);
         for signature in signed.flat_map(|request| request.signatures(claim.at_ms / 1000, MAX_LIFETIME_SECONDS)) {
             let Some(signature) = signature else {
                 by_signature = by_signature.or(Some(Proof::UnusableSignature));
@@ -154,7 +155,10 @@ impl Verifier {
             if !self.speaks_for(&signature.directory, claim.agent) {
                 continue;
             }
-            let proof = self.by_signature(&signature, claim.at_ms, now_ms)?;
+            let proof = match self.by_signature(&signature, claim.at_ms, now_ms)? {
+                Proof::WrongSignature if is_authority_assumed => Proof::UnusableSignature,
+                proof => proof,
+            };
             if proof.is_verified() {
                 return Ok(Judgement { proof, signer: Some(signature.directory[..Position::AfterPath].to_owned()) });
             }

@@ -17,6 +17,8 @@ pub struct SignedRequest {
     pub scheme: String,
     /// One that this site serves: a signature for another could be a replay.
     pub authority: String,
+    /// The request named another host, which may be a second name of the site. A mismatch then refutes nothing.
+    pub is_authority_assumed: bool,
     /// The path with its query.
     pub target: String,
     /// Names in lower case.

@@ -58,6 +58,7 @@ fn signed(signer: &str, seed: u8, edit: (&str, &str)) -> SignedRequest {
 #[test]
 fn a_signature_proves_only_its_own_operator() {
     let (openai, other, browser, same) = ("https://chatgpt.com", "https://bot.example", "Mozilla/5.0", ("", ""));
+    let assumed = |edit| SignedRequest { is_authority_assumed: true, ..signed(openai, 1, edit) };
     #[rustfmt::skip]
     let cases = [
         ("its own name",       browser,     signed(openai, 1, same),                            Proof::Signature),
@@ -66,6 +67,8 @@ fn a_signature_proves_only_its_own_operator() {
         ("a borrowed name",    "GPTBot",    signed(other, 1, same),                             Proof::NoPublicAddress),
         ("another operator's", "ClaudeBot", signed(openai, 1, same),                            Proof::NoPublicAddress),
         ("another site's",     browser,     signed(openai, 1, ("shop.", "blog.")),              Proof::WrongSignature),
+        ("a second name's",    browser,     assumed(("shop.", "blog.")),                        Proof::UnusableSignature),
+        ("a rewritten host",   browser,     assumed(same),                                      Proof::Signature),
         ("another algorithm",  browser,     signed(openai, 1, (";tag", ";alg=\"hmac-sha256\";tag")), Proof::WrongSignature),
         ("an unlisted key",    browser,     signed(openai, 2, same),                            Proof::UnknownKey),
         ("expired",            browser,     signed(openai, 1, ("=1800000", "=1799999")),        Proof::UnusableSignature),
@@ -165,6 +168,7 @@ fn passes_the_published_vectors() {
             method: text(&vector["method"]),
             scheme: url.scheme().to_owned(),
             authority: url.authority().to_owned(),
+            is_authority_assumed: false,
             target: url[Position::BeforePath..].to_owned(),
             headers: vector["headers"].as_object().unwrap().iter().map(|own| (own.0.clone(), text(own.1))).collect(),
         };
