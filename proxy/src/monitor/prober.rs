@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jiff::Timestamp;
 use porchlight_checks::{
-    Assessment, Baseline, Comparison, Evidence, Gains, Impression, ObstacleKind, Place, Ratchet, Settings,
+    Assessment, Baseline, Comparison, Evidence, Gains, Impression, ObstacleKind, Place, Ratchet, Scope, Settings,
+    TargetKind,
 };
 use porchlight_collect::{Collector, Options};
 
@@ -51,7 +52,9 @@ impl Prober {
     /// Whether a state that was accepted earlier was judged as the config now asks.
     pub fn can_compare_with(&self, accepted: &Baseline) -> bool {
         let checks = &self.watch.checks;
-        checks.public_origin().is_none_or(|origin| accepted.public_origin() == Some(origin))
+        // As a scan spells it. A library's caller may have left out the last slash.
+        let spelt = |origin| Scope::new(&self.watch.target, TargetKind::Remote, Some(origin)).public().clone();
+        checks.public_origin().map(spelt).is_none_or(|origin| accepted.public_origin() == Some(&origin))
             && checks.profile.is_none_or(|profile| profile == accepted.profile())
             && accepted.is_rendered() == (checks.render == Some(true))
     }

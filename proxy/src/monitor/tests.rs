@@ -61,3 +61,14 @@ fn a_secret_is_masked_also_where_it_was_escaped() {
     let (board, ..) = Board::new(&watch, vec![r#"tea&"cake""#.to_owned()]).unwrap();
     assert_eq!(board.masked(r#"tea&"cake" tea&\"cake\" tea&amp;&quot;cake&quot;"#), "[secret] [secret] [secret]");
 }
+
+#[test]
+fn the_accepted_state_is_kept_however_the_public_origin_is_spelt() {
+    let site = Server::healthy();
+    let mut watch = watch(&site);
+    watch.checks.set_public_origin("https://lantern-books.example/?from=config".parse().unwrap());
+    let monitor = Monitor::start(watch).unwrap();
+    until("a second scan ends", || monitor.0.counters.scans.load(Relaxed) >= 2);
+    let history = monitor.0.journal.history();
+    assert_eq!(history.events.values().filter(|event| event.contains("is the accepted state")).count(), 1);
+}
