@@ -23,5 +23,6 @@ pub use folder::Folder;
 pub use generate::{Generated, generate};
 pub use proposal::Proposal;
 pub use show::Showing;
-pub use site::{CatalogEntry, Page, Site, Skill};
-pub use task::Task;
+pub use site::Site;
+use site::{CatalogEntry, Page, Skill};
+use task::Task;

@@ -11,16 +11,12 @@ pub(crate) const BLANK: &str = "porchlight.seal/1 0000000000000000";
 const DIGITS: usize = BLANK.len() - LABEL.len();
 pub(crate) const TAIL_BYTES: usize = 512;
 
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 /// Where the digits stand, and what they must be. Carriage returns do not count, since Git may add them.
 fn expected(name: &str, text: &str) -> Option<(usize, String)> {
     let at = text.rfind(LABEL)? + LABEL.len();
     let mut digest = Sha256::new().chain_update(name).chain_update("\n");
     [&text[..at], text.get(at + DIGITS..)?].iter().flat_map(|part| part.split('\r')).for_each(|run| digest.update(run));
-    Some((at, hex(&digest.finalize()[..DIGITS / 2])))
+    Some((at, hex::encode(&digest.finalize()[..DIGITS / 2])))
 }
 
 pub(crate) fn sealed(name: &str, mut text: String) -> String {

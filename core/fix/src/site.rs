@@ -18,32 +18,30 @@ pub(crate) const SKILLS_INDEX: &str = "/.well-known/agent-skills/index.json";
 
 /// Every path starts at the host's root and is percent-encoded, as in a URL.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Site {
     /// The public address. Its path ends in `/`.
-    pub base: Url,
+    pub(crate) base: Url,
     /// What the site calls itself. [`FixConfig::name`] beats it, and the entry page's title stands in for it.
-    pub name: Option<String>,
+    pub(crate) name: Option<String>,
     /// The entry page first. Only pages that any stranger may read and index.
-    pub pages: Vec<Page>,
+    pub(crate) pages: Vec<Page>,
     /// The site's own sitemaps. With any, none is generated.
-    pub sitemaps: Vec<Url>,
+    pub(crate) sitemaps: Vec<Url>,
     /// Of these, only [`Rules::crawlers`] is read.
-    pub policy: Rules,
-    pub facts: FixConfig,
+    pub(crate) policy: Rules,
+    pub(crate) facts: FixConfig,
     /// APIs whose addresses are known to exist.
-    pub apis: Vec<CatalogEntry>,
-    pub skills: Vec<Skill>,
+    pub(crate) apis: Vec<CatalogEntry>,
+    pub(crate) skills: Vec<Skill>,
     /// Whether every page is in UTF-8, so that a server may say so of all its text.
-    pub is_utf8: bool,
+    pub(crate) is_utf8: bool,
     existing: BTreeSet<String>,
     withheld: BTreeSet<String>,
     withheld_folders: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Page {
+pub(crate) struct Page {
     pub path: String,
     pub title: Option<String>,
     pub description: Option<String>,
@@ -59,7 +57,7 @@ pub struct Page {
 }
 
 #[derive(Clone, Debug)]
-pub struct CatalogEntry {
+pub(crate) struct CatalogEntry {
     pub endpoint: Url,
     pub description: Option<Url>,
     pub docs: Option<Url>,
@@ -67,7 +65,7 @@ pub struct CatalogEntry {
 
 /// A SKILL.md that the site serves.
 #[derive(Clone, Debug)]
-pub struct Skill {
+pub(crate) struct Skill {
     pub path: String,
     /// Exactly as served, since the index holds their digest.
     pub bytes: Vec<u8>,
@@ -75,7 +73,7 @@ pub struct Skill {
 
 impl Site {
     /// A site without pages, files or policy.
-    pub fn new(mut base: Url) -> Self {
+    pub(crate) fn new(mut base: Url) -> Self {
         base.set_path(&format!("{}/", base.path().trim_end_matches('/')));
         Self {
             base,
@@ -93,15 +91,8 @@ impl Site {
         }
     }
 
-    /// What a finished scan shows: the pages that it examined, without their Markdown, the files that the site has,
-    /// and the scan's crawler policy. A file of which the scan cannot tell is withheld.
-    pub fn of(evidence: &Evidence, facts: FixConfig) -> Self {
-        let inventory = evidence.inventory();
-        let mut site = Self::without_pages(evidence, &inventory, facts);
-        site.pages = inventory.pages.iter().filter(|page| page.left_out.is_none()).map(Page::of).collect();
-        site
-    }
-
+    /// The files that a finished scan shows the site to have, and the scan's crawler policy. A file of which the scan
+    /// cannot tell is withheld.
     pub(crate) fn without_pages(evidence: &Evidence, inventory: &Inventory, facts: FixConfig) -> Self {
         let scope = evidence.scope();
         let mut site = Self::new(scope.public().clone());
@@ -132,6 +123,10 @@ impl Site {
         site
     }
 
+    pub fn has_indexable_page(&self) -> bool {
+        self.pages.iter().any(|page| !page.is_copy)
+    }
+
     /// The requests whose answers show which of the files with a fixed address the site has.
     pub(crate) fn usual_files(&self) -> Vec<Request> {
         let own = ["llms.txt", "llms-full.txt", "agents.md", "sitemap.md"].map(|name| self.path(name));
@@ -142,12 +137,12 @@ impl Site {
     }
 
     /// The site has this file: it is not generated, and other files may link to it.
-    pub fn add_existing(&mut self, path: &str) {
+    pub(crate) fn add_existing(&mut self, path: &str) {
         self.existing.insert(decoded(path));
     }
 
     /// This file is neither generated nor linked to. A path that ends in `/` stands for all below it.
-    pub fn withhold(&mut self, path: &str) {
+    pub(crate) fn withhold(&mut self, path: &str) {
         if path.ends_with('/') {
             self.withheld_folders.push(decoded(path));
         } else {
@@ -183,10 +178,6 @@ impl Site {
 }
 
 impl Page {
-    pub fn new(path: impl Into<String>) -> Self {
-        Self { path: path.into(), ..Self::default() }
-    }
-
     pub(crate) fn body(&self) -> Option<&str> {
         self.markdown.as_ref().map(|markdown| markdown.body.as_str())
     }

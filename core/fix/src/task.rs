@@ -7,13 +7,12 @@ use porchlight_config::SiteConfig;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Task {
+pub(crate) struct Task {
     /// For a finding, its check and code, as in `llms-txt/no-title`.
     pub id: String,
     pub severity: Severity,
     pub problem: String,
-    /// The file to change, where one is known. [`crate::generate`] names the config, or a file in the output folder.
+    /// The file to change, where one is known. Generating names the config, or a file in the output folder.
     pub file: Option<String>,
     /// The pages that show the problem.
     pub pages: Vec<String>,

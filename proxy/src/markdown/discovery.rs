@@ -128,7 +128,7 @@ impl Files {
         let (settings, facts) = (unaided.settings(&unaided.target, None), unaided.checks.fix.clone());
         let site = Site::read(&settings, &options, facts.unwrap_or_default(), MAX_TEXT_BYTES).await;
         let site = site.map_err(|error| error.to_string())?;
-        if site.pages.iter().all(|page| page.is_copy) {
+        if !site.has_indexable_page() {
             let help = "check the public origin against the pages' canonical links";
             log::warn!("{}: no page may be indexed, so no index is generated; {help}", unaided.name);
         }

@@ -79,7 +79,7 @@ fn split(draft: &mut Draft<'_>, outline: &Outline<'_>, room: usize) -> String {
         }
     }
     if listing(&rest).len() + indexes.links.len() > room {
-        let others = rest.split_off(1);
+        let others = rest.split_off(rest.len().min(1));
         rest.extend(indexes.add(&others, "Pages", None));
     }
     let heading = if indexes.links.is_empty() { "" } else { "## Further indexes\n\n" };

@@ -33,35 +33,11 @@ pub struct Generated {
     /// By kind, then by name.
     pub files: Vec<File>,
     /// What could not be generated for want of a fact, and what has to be installed by hand.
-    pub tasks: Vec<Task>,
+    pub(crate) tasks: Vec<Task>,
 }
 
 /// Generates the files that the site lacks. The same site gives the same bytes, on any day and machine. A file
 /// links only to what the site has or what is generated with it.
-///
-/// ```
-/// use porchlight_checks::Access;
-/// use porchlight_fix::{Page, Site, generate};
-///
-/// // After a scan, `Site::of(&evidence, facts)` fills in the pages, the existing files and the policy.
-/// let mut site = Site::new("https://shop.example".parse()?);
-/// site.policy.crawlers.insert("training".into(), Access::Deny);
-/// site.add_existing("/agents.md");
-///
-/// let mut home = Page::new("/");
-/// home.title = Some("Harbour Tea".into());
-/// // Without `markdown` no twin is generated, and this says that something else serves one.
-/// home.twin = Some(Page::usual_twin("/"));
-/// site.pages.push(home);
-///
-/// let files = generate(site).files;
-/// let at = |path| files.iter().find(|file| file.path.as_deref() == Some(path));
-/// assert!(at("/robots.txt").unwrap().text.contains("Content-Signal: ai-train=no"));
-/// assert!(at("/llms.txt").unwrap().text.contains("[Harbour Tea](https://shop.example/index.md)"));
-/// assert_eq!(at("/sitemap.xml").unwrap().kind.media_type(), "application/xml");
-/// assert!(at("/agents.md").is_none() && at("/index.md").is_none());
-/// # Ok::<(), url::ParseError>(())
-/// ```
 pub fn generate(mut site: Site) -> Generated {
     let mut pages = std::mem::take(&mut site.pages);
     let closed = robots_txt::closed_by(&site.facts);

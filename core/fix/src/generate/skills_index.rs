@@ -74,7 +74,7 @@ fn entry<'a>(skill: &'a Skill, earlier: &[Entry<'_>]) -> Result<Entry<'a>, &'sta
     } else if !(1..=MAX_DESCRIPTION_CHARS).contains(&description.chars().count()) {
         Err("Give it a `description` of 1 to 1,024 characters.")
     } else {
-        let digest = format!("sha256:{}", seal::hex(&Sha256::digest(&skill.bytes)));
+        let digest = format!("sha256:{}", hex::encode(Sha256::digest(&skill.bytes)));
         Ok(Entry { name, r#type: "skill-md", description, url: &skill.path, digest })
     }
 }

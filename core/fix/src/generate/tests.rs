@@ -5,10 +5,8 @@ use porchlight_checks::{Access, RobotsRules};
 use crate::{File, Kind, Page, Site, generate, seal};
 
 fn page(path: &str) -> Page {
-    let mut page = Page::new(path);
-    page.title = Some(format!("About {path} | Shop"));
-    page.twin = Some(Page::usual_twin(path));
-    page
+    let (title, twin) = (Some(format!("About {path} | Shop")), Some(Page::usual_twin(path)));
+    Page { path: path.to_owned(), title, twin, ..Page::default() }
 }
 
 fn site(base: &str, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Site {
@@ -113,6 +111,15 @@ fn a_large_site_has_small_indexes_that_list_each_page_once() {
     assert_eq!(twins.sum::<usize>(), 50_001);
     assert_eq!(of(Kind::SitemapPart).map(|file| file.text.matches("<url>").count()).collect::<Vec<_>>(), [50_000, 1]);
     assert_eq!(text(&files, "sitemap.xml").matches("<sitemap>").count(), 2);
+}
+
+#[test]
+fn a_site_with_every_page_in_a_large_section_has_only_indexes_at_the_top() {
+    let mut site = site("https://shop.example", (0..400).map(|n| format!("/{}/{n}", ["en", "de"][n % 2])));
+    site.facts.summary = Some("A summary that leaves no room. ".repeat(700));
+    let files = generate(site).files;
+    let root = text(&files, "llms.txt");
+    assert!(root.contains("/en/llms.txt)") && root.contains("/de/llms.txt)") && !root.contains(".md)"));
 }
 
 #[test]
