@@ -40,6 +40,8 @@ fn run_page(page: &Path, site: &Server) -> usize {
     if page.ends_with("reports.md") {
         project.run(&["baseline", "dist"]).exits(0);
     }
+    // Our own record pins the sources at the top of the repository. The page's commands only read.
+    let folder = if page.ends_with("intake.md") { ROOT.into() } else { project.path("") };
     for shown in &commands {
         let stand_ins = ["https://shop.example", "https://example.com", "example.com", "http://127.0.0.1:9180"];
         let line =
@@ -50,7 +52,7 @@ fn run_page(page: &Path, site: &Server) -> usize {
         shell
             .args(["-c", &format!("porchlight() {{ \"$0\" \"$@\"; }}; {line}")])
             .arg(project.command(&[]).get_program());
-        shell.current_dir(project.path("")).env("HOME", project.path(""));
+        shell.current_dir(&folder).env("HOME", project.path(""));
         shell.envs([("PREVIEW_URL", &site.url), ("BASE_URL", &site.url)]);
         let run = Run::of(shell);
         assert_eq!(run.code, Some(0), "{}: {shown}\n{}{}", page.display(), run.stdout, run.stderr);
