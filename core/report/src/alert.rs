@@ -146,7 +146,7 @@ impl<'a> Report<'a> {
     /// Holds neither the target's host nor a time, so that a new preview reopens nothing.
     fn fingerprint(&self, identity: &[&str], repeat: usize) -> String {
         let text = format!("{}\0{}\0{repeat}", self.name.unwrap_or_default(), identity.join("\0"));
-        Sha256::digest(text).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&Sha256::digest(text)[..16])
     }
 }
 

@@ -113,7 +113,7 @@ impl Skill<'_> {
             let message = format!("the skill at {} {what}", self.place.without_query());
             Finding::new(severity, index, code, message).about(name).caused_by(&self.place)
         };
-        let actual: String = file.sha256()?.iter().map(|byte| format!("{byte:02x}")).collect();
+        let actual = hex::encode(file.sha256()?);
         if self.digest.is_some_and(|stated| stated != actual) {
             let stale = finding(Severity::Failure, "stale-digest", "does not match its digest, so clients refuse it");
             review.add(stale.fix(format!("If the file is as intended, set its `digest` to sha256:{actual}.")));
