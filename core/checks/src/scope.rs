@@ -122,7 +122,7 @@ impl Scope {
     }
 
     /// Whether a URL's host is the site's own or shares its registrable domain.
-    pub(crate) fn is_same_domain(&self, url: &Url) -> bool {
+    pub fn is_same_domain(&self, url: &Url) -> bool {
         let domain = |url: &Url| url.domain().and_then(psl::domain_str).map(str::to_owned);
         [&self.public, &self.target]
             .into_iter()
