@@ -86,14 +86,16 @@ impl<'a> Blame<'a> {
                     && !self.before.undecided.contains(place)
             }
             // The check could not tell what the document held, so only the loss of the file itself is sure.
-            None if self.before.outcome == Status::Inconclusive => {
-                self.baseline.found(place) && !self.assessment.survey.found.contains(place.as_str())
-            }
+            None if self.before.outcome == Status::Inconclusive => self.file_has_gone(place),
             None => {
                 matches!(self.before.outcome, Status::Pass | Status::Partial) && !self.before.undecided.contains(place)
             }
         };
         was_there && self.failures_before(place) == 0
+    }
+
+    fn file_has_gone(&self, document: &Place) -> bool {
+        self.baseline.found(document) && !self.assessment.survey.found.contains(document.as_str())
     }
 
     pub fn had_evidence_for(&self, place: &Place) -> bool {
@@ -155,11 +157,13 @@ impl<'a> Blame<'a> {
             self.before.absent.contains(page) || matches!(self.before.outcome, Status::Absent | Status::NotApplicable);
         let was_out_of_sight = !self.baseline.reached(page)
             && (self.before.outcome == Status::Inconclusive || self.baseline.mentions(page));
+        let was_undecided =
+            self.before.undecided.contains(page) && !(finding.code == MISSING && self.file_has_gone(page));
         let replaces_a_failure =
             self.failures_now.get(&finding.page).copied().unwrap_or(0) < self.failures_before(page);
         if was_lost {
             Some("it was missing or broken altogether in the baseline")
-        } else if self.before.undecided.contains(page) || is_document && was_out_of_sight {
+        } else if was_undecided || is_document && was_out_of_sight {
             Some("the baseline could not judge this")
         } else if self.may_have_been_dropped(finding, page) {
             Some("the baseline had more such findings here than it keeps")
