@@ -48,7 +48,8 @@ impl SecretHeaders {
                     .ok_or_else(|| HeaderError::Unset { name: name.clone(), variable: variable.to_owned() })?,
                 None => value.to_owned(),
             };
-            let mut value = HeaderValue::try_from(value.trim()).map_err(|_| HeaderError::BadValue(name.clone()))?;
+            let mut value =
+                HeaderValue::from_bytes(value.trim().as_bytes()).map_err(|_| HeaderError::BadValue(name.clone()))?;
             value.set_sensitive(true);
             headers.append(name, value);
         }
