@@ -1,11 +1,11 @@
-//! The controls that Chromium's accessibility tree leaves without a name.
+//! Chromium's accessibility tree, and the controls that it leaves without a name.
 
 use porchlight_checks::Cause;
 use porchlight_checks::snapshot::UnnamedControl;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::devtools::{CallFunction, DevTools, ReadAccessibilityTree, ResolveNode};
+use super::devtools::{CallFunction, DevTools, Evaluate, ReadAccessibilityTree, ResolveNode};
 use super::tab::{parsed, value_of};
 
 const MAX_UNNAMED: usize = 200;
@@ -18,8 +18,13 @@ const CONTROL_ROLES: [&str; 19] = [
 ];
 
 /// `world` is the execution context in which the elements are looked at.
+pub(super) async fn read_tree(tab: &DevTools, world: &Value) -> Result<Value, Cause> {
+    tab.call(Evaluate(json!({ "expression": include_str!("mend_text.js"), "contextId": world }))).await?;
+    tab.call(ReadAccessibilityTree(json!({}))).await
+}
+
 pub(super) async fn unnamed_controls(tab: &DevTools, world: &Value, page: &Url) -> Result<Vec<UnnamedControl>, Cause> {
-    let tree = tab.call(ReadAccessibilityTree(json!({}))).await?;
+    let tree = read_tree(tab, world).await?;
     let nodes = tree["nodes"].as_array().into_iter().flatten();
     let unnamed: Vec<&Value> =
         nodes.filter(|node| is_unnamed_control(node) && !jumps_within(node, page)).take(MAX_UNNAMED).collect();

@@ -29,14 +29,6 @@
     return assigned.length ? assigned : childrenOf(shadowOf(element) ?? element);
   };
 
-  // Half a surrogate pair cannot be sent as JSON, here or in the accessibility tree, so it is mended in the page.
-  /** @param {Attr | Text} node */
-  const mended = (node) => {
-    const value = (node.nodeValue ?? "").toWellFormed();
-    if (value !== node.nodeValue) node.nodeValue = value;
-    return value;
-  };
-
   /** @param {Iterable<Element>} roots */
   const serialise = (roots) => {
     /** @type {string[]} */
@@ -60,20 +52,19 @@
       const showsText = isVisible;
       write(`<${name}`);
       for (const attribute of attributesOf(element)) {
-        const value = mended(attribute);
-        if (attribute.name !== "hidden" && /^[^\s"'<>/=]+$/.test(attribute.name)) write(` ${attribute.name}="${escaped(value)}"`);
+        if (attribute.name !== "hidden" && /^[^\s"'<>/=]+$/.test(attribute.name)) write(` ${attribute.name}="${escaped(attribute.value)}"`);
       }
       const [textBefore, frameBefore] = [textChars, frameChars];
       const mark = write("");
       write(">");
       if (name === "script") {
-        if (/json/i.test(element.getAttribute("type") ?? "")) write(element.textContent.toWellFormed().replaceAll("<", "\\u003c"));
+        if (/json/i.test(element.getAttribute("type") ?? "")) write(element.textContent.replaceAll("<", "\\u003c"));
       } else if (!EMPTIED.has(name) && !VOID.has(name)) {
         for (const child of shownChildren(element)) {
           if (child instanceof Element) {
             isVisible = visit(child, depth + 1, isRemoved || removes || NEVER_DRAWN.has(name)) || isVisible;
           } else if (child instanceof Text) {
-            write(escaped(mended(child)));
+            write(escaped(child.data));
             if (showsText) textChars += child.data.trim().length;
           }
         }
@@ -84,7 +75,8 @@
       return isVisible;
     };
     for (const root of roots) visit(root, 0, false);
-    return { markup: parts.join(""), textChars, contentChars: textChars - frameChars };
+    // Half a surrogate pair cannot be sent as JSON.
+    return { markup: parts.join("").toWellFormed(), textChars, contentChars: textChars - frameChars };
   };
 
   /** @param {Node | null} node */

@@ -16,9 +16,10 @@ use url::Url;
 
 use self::traffic::Traffic;
 use self::tree::{FIELD_ROLES, Tree};
+use super::accessibility::read_tree;
 use super::devtools::{
     CallFunction, CreateContext, CreateWorld, DevTools, DisposeContext, Evaluate, InsertText, Key, Mouse, Navigate,
-    ReadAccessibilityTree, ResolveNode, TakeScreenshot,
+    ResolveNode, TakeScreenshot,
 };
 use super::requests::Supplier;
 use super::tab::{self, value_of};
@@ -164,7 +165,7 @@ impl Visit {
     }
 
     async fn tree(&self) -> Result<Tree, Cause> {
-        Ok(Tree::of(&self.traffic.tab.call(ReadAccessibilityTree(json!({}))).await?))
+        Ok(Tree::of(&read_tree(&self.traffic.tab, &self.world().await?).await?))
     }
 
     /// The first control of that name which can be used.
@@ -226,10 +227,11 @@ impl Visit {
         let take = async {
             let tab = &self.traffic.tab;
             let hide = format!("({})({})", include_str!("hide_secrets.js"), json!(secrets.spellings));
-            self.evaluate(&hide, Some(self.world().await.ok()?)).await.ok()?;
+            let world = self.world().await.ok()?;
+            self.evaluate(&hide, Some(world.clone())).await.ok()?;
             let mut picture = tab.call(TakeScreenshot(json!({ "format": "png" }))).await.ok()?;
             // The tree reaches where a script does not, and shows what the page has drawn again since.
-            let tree = tab.call(ReadAccessibilityTree(json!({}))).await.ok()?;
+            let tree = read_tree(tab, &world).await.ok()?;
             let nodes = tree["nodes"].as_array()?.iter().filter(|node| node["role"]["value"] == "StaticText");
             let shown: String = nodes.filter_map(|node| node["name"]["value"].as_str()).collect();
             picture["data"].take().as_str().filter(|_| !secrets.are_in(&shown)).map(str::to_owned)
