@@ -4,6 +4,7 @@ use std::io::{BufRead, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Barrier};
 
+use pingora::listeners::DEFAULT_L4_WRITE_BUFFER_SIZE;
 use porchlight_tests::{Reply, Server};
 use tungstenite::Message;
 
@@ -50,13 +51,24 @@ fn bodies_stream_both_ways_and_are_never_held_whole() {
     );
     let (mut stream, before) = (connect(&proxy.listen), proxy.peak_mib());
     write(&mut stream, format!("PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: {}\r\n\r\n", 64 * MIB));
-    // Each piece comes back before the next is sent, which no proxy that buffers a body allows.
-    for n in 0..64 * 16 {
-        let (piece, mut echo) = (vec![n as u8; MIB / 16], vec![0; MIB / 16]);
+    // Each piece comes back before the next is sent, which no proxy that buffers a body allows. Only Pingora's write
+    // buffer, one each way, may wait for more.
+    let mut sizes = [MIB / 16, 100, 700, 700, 700, 5000].into_iter().cycle();
+    let (mut unsent, mut awaited) = (64 * MIB, Vec::new());
+    for n in 0.. {
+        let piece = vec![n as u8; sizes.next().unwrap().min(unsent)];
         write(&mut stream, &piece);
+        unsent -= piece.len();
+        awaited.extend(piece);
         assert!(n > 0 || read_head(&mut stream).contains(" 200 "));
+        let may_wait = if unsent == 0 { 0 } else { 2 * DEFAULT_L4_WRITE_BUFFER_SIZE };
+        let mut echo = vec![0; awaited.len().saturating_sub(may_wait)];
         stream.read_exact(&mut echo).unwrap();
-        assert!(echo == piece);
+        assert!(awaited.starts_with(&echo));
+        awaited.drain(..echo.len());
+        if unsent == 0 {
+            break;
+        }
     }
     assert!(proxy.peak_mib() < before + 32);
 }
